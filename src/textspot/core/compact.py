@@ -1,0 +1,54 @@
+"""What the compact family's training and reading agree on: its settings, and the meaning of its arrays."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from textspot.core.arrays import Floats, Pixels
+
+Part = Literal["detector", "reader"]
+PARTS: tuple[Part, ...] = ("detector", "reader")
+
+CORE_STRIDE = 2
+GEOMETRY_STRIDE = 4
+SIZE_MULTIPLE = 32  # the detector's coarsest stride
+
+# A word's core is the middle of its height, with each end shortened, so that neighbours' cores never touch.
+CORE_THICKNESS = 0.4
+CORE_END_TRIM = 0.3  # of the word's height, or of its length where that is less
+
+# Channels of the detector's geometry map.
+SMALL_TEXT = 0  # logit that text under SMALL_TEXT_HEIGHT is here, legible or not: the cue to look closer
+LOG_HEIGHT = 1  # log(height / REFERENCE_HEIGHT)
+AXIS = slice(2, 4)  # cosine and sine of twice the reading angle, which stay right where up is ambiguous
+UP = slice(4, 6)  # unit vector from the bottom edge to the top edge
+SLANT = 6  # how far the top edge is ahead of the bottom edge, in heights
+GEOMETRY_CHANNELS = 7
+REFERENCE_HEIGHT = 24.0
+SMALL_TEXT_HEIGHT = 12.0
+
+STRIP_HEIGHT = 32
+STRIP_STRIDE = 4  # columns for each step of the reader's output
+STRIP_WIDTH_MULTIPLE = 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompactSettings:
+    """Sizes of the two networks."""
+
+    pyramid_widths: tuple[int, int, int] = (32, 64, 96)  # at strides 4, 8 and 16
+    reader_channels: tuple[int, int, int] = (32, 64, 128)
+    reader_width: int = 192
+    reader_layers: int = 4
+
+
+def detector_input(pictures: Pixels) -> Floats:
+    """RGB bytes (B, H, W, 3) -> (B, 3, H, W) in [-2, 2]."""
+    planes = np.empty((len(pictures), 3, *pictures.shape[1:3]), np.uint8)
+    for picture, channels in zip(pictures, planes, strict=True):
+        cv2.split(picture, list(channels))
+    scaled = np.multiply(planes, 1 / 64, dtype=np.float32)
+    scaled -= 2
+    return scaled

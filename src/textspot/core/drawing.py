@@ -1,0 +1,45 @@
+"""Results drawn over their pictures."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from textspot.core.arrays import Pixels
+from textspot.core.geometry import lengths
+from textspot.core.result import Word
+
+_FONT = Path(__file__).parent / "font" / "NotoSans-SemiBold-Latin.ttf"  # ours, so that no system font is needed
+_OUTLINE = (0, 230, 118)
+_START = (255, 64, 64)
+_SMALLEST_LABEL = 11
+
+
+@lru_cache(maxsize=64)
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(_FONT, size)
+
+
+def draw_words(pixels: Pixels, words: Iterable[Word]) -> Image.Image:
+    """A copy of the picture with each word's outline, a dot at its top left, and its text."""
+    picture = Image.fromarray(pixels)
+    pen = ImageDraw.Draw(picture, "RGBA")
+    largest = max(round(np.sqrt(picture.width * picture.height) / 36), _SMALLEST_LABEL)
+    labels = []
+    for word in words:
+        polygon = np.array(word.polygon)
+        size = int(np.clip(0.6 * lengths(polygon[0] - polygon[-1]), _SMALLEST_LABEL, largest))
+        thickness = max(size // 9, 1)
+        pen.line([*word.polygon, word.polygon[0]], _OUTLINE, thickness, "curve")
+        pen.circle(word.polygon[0], 1.6 * thickness, _START)
+        labels.append((word, _font(size)))
+    for word, font in labels:  # after every outline, so that none crosses a label
+        _, _, width, height = font.getbbox(word.text)
+        x = max(min(word.polygon[0][0], picture.width - width - 2), 2)
+        y = max(word.polygon[0][1] - height - 4, 0)
+        left, top, right, bottom = pen.textbbox((x, y), word.text, font)
+        pen.rectangle((left - 2, top - 2, right + 2, bottom + 2), (0, 0, 0, 200))
+        pen.text((x, y), word.text, "white", font)
+    return picture

@@ -1,0 +1,143 @@
+"""The door: every kind of picture becomes upright RGB bytes here, and nowhere else."""
+
+import io
+import os
+import threading
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext
+from functools import cache
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image, ImageOps, ImageStat, UnidentifiedImageError
+
+from textspot.core import pdf
+from textspot.core.arrays import Pixels
+from textspot.core.errors import ImageError
+
+Source = str | os.PathLike[str] | bytes | Image.Image | Pixels
+
+MAX_PIXELS = 250_000_000
+MAX_PAGES = 10_000
+SUFFIXES = frozenset(
+    ".jpg .jpeg .jfif .png .webp .bmp .gif .tif .tiff .avif .heic .heif .jp2 .pbm .pgm .ppm .pdf".split()
+)
+# Not all that Pillow opens: some of its formats run other programs.
+_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "JPEG2000", "PPM", "HEIF")
+_PILLOW_LIMIT_LOCK = threading.Lock()
+
+
+def load_image(source: Source) -> Pixels:
+    """One picture as upright RGB, (H, W, 3). Raises ImageError, also for a file of several pages."""
+    with closing(load_pages(source, most=1)) as pages:
+        return next(pages)
+
+
+def load_pages(source: Source, *, most: int = MAX_PAGES) -> Generator[Pixels, None, None]:
+    """Each page of a PDF or TIFF, or the one picture of any other source. Raises ImageError."""
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the picture"
+    try:
+        with ExitStack() as stack:
+            count, pages = _open(source, stack)
+            if count > MAX_PAGES:
+                raise ImageError(f"it has over {MAX_PAGES:,} pages, which is the limit. Split it.")
+            if count > most:
+                raise ImageError(f"it has {count} pages. Read it with Spotter.pages().")
+            yield from pages
+    except ImageError as error:
+        raise ImageError(f"{name}: {error}") from error
+    except UnidentifiedImageError as error:
+        raise ImageError(f"{name}: not a JPEG, PNG, WebP, HEIC, AVIF, BMP, GIF, TIFF or PDF file.") from error
+    except Exception as error:  # decoders raise errors of many types on damaged files
+        cause = getattr(error, "strerror", None) or f"damaged or cut short ({' '.join(str(error).split())})"
+        raise ImageError(f"{name}: {cause}.") from error
+
+
+def _open(source: Source, stack: ExitStack) -> tuple[int, Iterator[Pixels]]:
+    """The number of pages, and the pages, which are decoded as they are asked for."""
+    if isinstance(source, np.ndarray):
+        return 1, iter([_from_array(source)])
+    if isinstance(source, Image.Image):
+        _check_size(*source.size)
+        return 1, iter([_to_rgb(ImageOps.exif_transpose(source))])
+    if not isinstance(source, str | os.PathLike | bytes):
+        raise ImageError(f"expected a path, bytes, a PIL image or an array, not {type(source).__name__}.")
+    file: BinaryIO = io.BytesIO(source) if isinstance(source, bytes) else stack.enter_context(open(source, "rb"))  # noqa: SIM115
+    file = file if file.seekable() else io.BytesIO(file.read())
+    if file.read(len(pdf.SIGNATURE)) == pdf.SIGNATURE:
+        return pdf.open_pages(file, stack, _check_size)
+    _register_heif()
+    with _without_pillow_limit():
+        picture = stack.enter_context(Image.open(file, formats=_FORMATS))
+    count = getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
+    return count, (_frame(picture, index) for index in range(count))
+
+
+@cache
+def _register_heif() -> None:
+    import pi_heif
+
+    pi_heif.register_heif_opener()
+
+
+@contextmanager
+def _without_pillow_limit() -> Iterator[None]:
+    """Pillow's size limit is lower than ours, and global: lift it only for a moment."""
+    with _PILLOW_LIMIT_LOCK:
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise ImageError(f"{width}×{height} is over the limit of {MAX_PIXELS // 10**6} megapixels. Scale it down.")
+    if width * height == 0:
+        raise ImageError("it has no pixels.")
+
+
+def _frame(picture: Image.Image, index: int) -> Pixels:
+    if index:
+        picture.seek(index)
+    _check_size(*picture.size)
+    with _without_pillow_limit() if picture.format == "TIFF" else nullcontext():  # TIFF checks it again here
+        ImageOps.exif_transpose(picture, in_place=True)
+    return _to_rgb(picture)
+
+
+def _from_array(array: Pixels) -> Pixels:
+    if array.dtype not in (np.uint8, np.uint16) or array.ndim < 2 or array.shape[2:] not in ((), (1,), (3,), (4,)):
+        raise ImageError(
+            f"expected uint8 or uint16 in the shape (H, W), (H, W, 3) or (H, W, 4), not {array.dtype} {array.shape}."
+        )
+    _check_size(*array.shape[1::-1])
+    array = array if array.dtype == np.uint8 else _to_bytes(array)
+    if array.shape[2:] == (3,):
+        return np.ascontiguousarray(array)
+    return _to_rgb(Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array))
+
+
+def _to_bytes(levels: Pixels) -> Pixels:
+    """Deep pictures rarely fill their range (12 bits are kept in 16), so scale by what is there."""
+    levels = np.nan_to_num(levels.astype(np.float32), posinf=0, neginf=0)
+    levels -= min(levels.min(), 0)
+    return (levels * (255 / (levels.max() or 1)) + 0.5).astype(np.uint8)
+
+
+def _to_rgb(picture: Image.Image) -> Pixels:
+    if picture.mode[0] in "IF":
+        picture = Image.fromarray(_to_bytes(np.asarray(picture)))
+    if picture.has_transparency_data:
+        picture = _flatten(picture.convert("RGBA"))
+    return np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB"))
+
+
+def _flatten(picture: Image.Image) -> Image.Image:
+    """Light ink goes on black and dark ink on white, so that either can be seen."""
+    alpha = picture.getchannel("A")
+    is_light = alpha.getbbox() is not None and ImageStat.Stat(picture.convert("L"), alpha).mean[0] > 128
+    backdrop = Image.new("RGB", picture.size, "black" if is_light else "white")
+    backdrop.paste(picture, mask=alpha)
+    return backdrop

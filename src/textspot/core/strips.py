@@ -1,0 +1,65 @@
+"""Strips: words straightened for the reader. Training and reading cut them with the same code."""
+
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from textspot.core import ribbon as ribbons
+from textspot.core.arrays import Floats, Pixels
+from textspot.core.compact import STRIP_HEIGHT
+from textspot.core.geometry import shrunk_region
+
+# Margins round a word's outline, in heights, so that a tight outline loses no accent or end letter.
+MARGIN_ACROSS = 0.08
+MARGIN_ALONG = 0.15
+_EXTRA_COLUMNS = 14  # gives the narrow letters of short, foreshortened words a step each
+_ROW_FRACTIONS = ((np.arange(STRIP_HEIGHT, dtype=np.float32) + 0.5) / STRIP_HEIGHT)[:, None]
+# Weighs a strip's middle rows against its outer ones.
+_MIDDLE_ROWS = -np.cos(2 * np.pi * _ROW_FRACTIONS[:, 0])
+
+
+def end_margin(ribbon: Floats) -> float:
+    """The margin at each end, as a share of the word's length."""
+    return MARGIN_ALONG * float(ribbons.height(ribbon)) / max(float(ribbons.length(ribbon)), 1e-6)
+
+
+def with_margins(ribbon: Floats) -> Floats:
+    along = end_margin(ribbon)
+    return ribbons.section(ribbon, (-along, 1 + along), (-MARGIN_ACROSS, 1 + MARGIN_ACROSS))
+
+
+def natural_width(ribbon: Floats) -> float:
+    """Columns for a ribbon's strip."""
+    return STRIP_HEIGHT * float(ribbons.length(ribbon)) / max(float(ribbons.height(ribbon)), 1e-6) + _EXTRA_COLUMNS
+
+
+@lru_cache(maxsize=512)
+def _column_weights(width: int) -> Floats:
+    return ribbons.interpolation((np.arange(width) + 0.5) / width).astype(np.float32)
+
+
+def straighten(pixels: Pixels, ribbon: Floats, width: int) -> Pixels:
+    """What lies between a ribbon's edges, as (32, width) with the picture's channels."""
+    region, to_region = shrunk_region(pixels, ribbon, STRIP_HEIGHT / max(float(ribbons.height(ribbon)), 1e-6))
+    local = ribbon * to_region.diagonal()[:2] + (to_region[:2, 2] - 0.5)  # OpenCV counts from pixel centres
+    top, bottom = (_column_weights(width) @ local.astype(np.float32)).reshape(2, -1)
+    positions = (top + _ROW_FRACTIONS * (bottom - top)).reshape(STRIP_HEIGHT, width, 2)
+    return cv2.remap(region, positions, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+
+
+def principal_channel(strip: Pixels) -> Floats:
+    """RGB (H, W, 3) -> (H, W), along the colour axis that varies most, so that red on green keeps its contrast."""
+    colours = strip.astype(np.float32)
+    sample = np.ascontiguousarray(colours[2:-2:2, ::2]).reshape(-1, 3)
+    _, axes = cv2.PCACompute(sample, None, maxComponents=1)  # type: ignore[call-overload]
+    return cv2.transform(colours, axes)
+
+
+def standardise(strip: Floats) -> Floats:
+    """(H, W) of any range -> zero mean and about unit spread, with the middle rows, and so the ink, bright."""
+    mean, deviation = cv2.meanStdDev(strip)
+    centred = strip.astype(np.float32) - float(mean[0, 0])
+    sign = 1 if _MIDDLE_ROWS @ centred.sum(axis=1) >= 0 else -1
+    centred *= sign / (float(deviation[0, 0]) + 2)  # the 2 keeps a blank strip's noise small
+    return centred

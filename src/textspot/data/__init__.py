@@ -1,0 +1,1 @@
+"""Labels on disk, and labelled pictures in memory."""

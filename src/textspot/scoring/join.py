@@ -1,0 +1,55 @@
+"""Pairs each labelled image with its predictions."""
+
+import logging
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from textspot.core.errors import LabelError
+from textspot.data.dataset import Label, LabelledImage
+
+logger = logging.getLogger(__name__)
+
+Key = tuple[str, int]  # image and page
+
+
+def join(
+    labels: Sequence[LabelledImage], predictions: Sequence[LabelledImage]
+) -> list[tuple[Sequence[Label], Sequence[Label]]]:
+    """Join on `image`, or else on a file name that is unique. An image without predictions counts as all missed."""
+    labelled, unused = _by_key(labels, "labels"), _by_key(predictions, "predictions")
+    joined = {key: unused.pop(key) for key in labelled if key in unused}
+    waiting = [key for key in labelled if key not in joined]
+    label_names, names = Counter(map(_name, waiting)), Counter(map(_name, unused))
+    by_name = {_name(key): key for key in unused}
+    for key in waiting:
+        if (name := _name(key)) in names:
+            if label_names[name] > 1 or names[name] > 1:
+                raise LabelError(
+                    f"Several images are named {name[0]}. Give `image` in the predictions as the labels do."
+                )
+            joined[key] = unused.pop(by_name[name])
+    if predictions and not joined:
+        raise LabelError(f"No prediction is for a labelled image: the first is for {predictions[0].image}.")
+    if missing := [key for key in labelled if key not in joined]:
+        logger.warning(
+            "%d labelled images have no predictions and count as missed, such as %s", len(missing), missing[0][0]
+        )
+    if unused:
+        logger.warning(
+            "%d predicted images have no labels and are left out, such as %s", len(unused), next(iter(unused))[0]
+        )
+    return [(image.words, joined[key].words if key in joined else ()) for key, image in labelled.items()]
+
+
+def _by_key(images: Sequence[LabelledImage], kind: str) -> dict[Key, LabelledImage]:
+    keyed: dict[Key, LabelledImage] = {}
+    for image in images:
+        key = unicodedata.normalize("NFC", image.image).replace("\\", "/"), image.page
+        if keyed.setdefault(key, image) is not image:
+            raise LabelError(f"The {kind} have two lines for {image.image}, page {image.page}. Keep one.")
+    return keyed
+
+
+def _name(key: Key) -> Key:
+    return key[0].rpartition("/")[2], key[1]
