@@ -1,0 +1,1 @@
+"""Labelled pictures from fonts, words and backgrounds."""

@@ -1,0 +1,138 @@
+"""Drawn words as the reader gets them: straightened, in one channel, with the outline a little off."""
+
+import cv2
+import numpy as np
+
+from textspot.core import ribbon as ribbons
+from textspot.core import strips
+from textspot.core.arrays import Floats, Pixels, Random
+from textspot.core.compact import STRIP_HEIGHT
+from textspot.core.geometry import box_corners, upward
+from textspot.synth import camera
+from textspot.synth.backgrounds import Backgrounds, clouds
+from textspot.synth.chance import log_uniform, pick, pick_weighted
+from textspot.synth.fonts import Fonts
+from textspot.synth.paint import paint
+from textspot.synth.typeset import Block, Voice, set_lines, set_stacked
+
+_KINDS = {"alone": 58.0, "in a line": 30.0, "phrase": 7.0, "stacked": 2.5, "no text": 2.5}
+_BOW = 1 - (2 * ribbons.STATIONS - 1) ** 2
+_WAVE = np.sin(2 * np.pi * ribbons.STATIONS)
+_SHAPES = np.stack([np.ones(ribbons.POINTS), 2 * ribbons.STATIONS - 1, _BOW - 0.6, _WAVE])  # shift, tilt, bow, wave
+_TEXTURE_SIZE = (384, 192)
+_TEXTURE_USES = 40
+
+
+def jitter(random: Random, ribbon: Floats, amount: float = 1.0) -> Floats:
+    """A word's ribbon with its margins, moved about as much as the detector's outlines are off."""
+    height, length = float(ribbons.height(ribbon)), max(float(ribbons.length(ribbon)), 1e-6)
+    errors = random.standard_normal(17) * (amount * random.uniform(0.4, 1.4))
+    start, end = (strips.MARGIN_ALONG + np.maximum(0.11 * errors[:2], -0.22)) * height / length
+    ribbon = ribbons.section(ribbon, (-start, 1 + end), (-strips.MARGIN_ACROSS, 1 + strips.MARGIN_ACROSS))
+    up = ribbon[0] - ribbon[1]
+    room = min(length / height / 3, 1)  # a short word's outline cannot bend or tilt as far
+    both = (errors[2:6] * (0.035, 0.05 * room, 0.06 * room, 0.02 * room)) @ _SHAPES
+    apart = (errors[6:8] * (0.055, 0.025)) @ _SHAPES[:2]
+    lean = (errors[8:10] * (0.07, 0.04)) @ _SHAPES[:2]
+    spread = apart[:, None] * up - lean[:, None] * upward(up)
+    return ribbon + both[:, None] * up + np.stack([spread, -spread])
+
+
+def jittered_width(random: Random, ribbon: Floats) -> int:
+    return max(round(strips.natural_width(ribbon) * random.lognormal(-0.04, 0.12)), 16)
+
+
+class StripMaker:
+    """Draws one grey strip after another from a random generator."""
+
+    def __init__(self, random: Random, fonts: Fonts, backgrounds: Backgrounds) -> None:
+        self._random, self._fonts, self._backgrounds = random, fonts, backgrounds
+        self._textures: list[Pixels] = []
+
+    def __call__(self) -> tuple[Pixels, str]:
+        random = self._random
+        kind = pick_weighted(random, _KINDS)
+        if kind == "no text":
+            return camera.photograph(random, self._texture(int(log_uniform(random, 32, 160))), 2), ""
+        voice = Voice.choose(random, self._fonts, prose=kind != "stacked" and random.random() < 0.18)
+        block, box, text = self._set(voice, kind)
+        ribbon = jitter(random, ribbons.from_quads(box_corners(*box)), 0.6 if voice.prose else 1.15)
+        if not voice.prose and random.random() < 0.25:
+            ribbon = self._unevenly(ribbon)
+        squeeze = random.lognormal(-0.08, 0.2)  # seen from the side, or set narrow or wide
+        width = max(round(jittered_width(random, ribbon) * squeeze), 7 * len(text) + 8)
+        mask = strips.straighten(self._with_neighbours(block, box), ribbon, width)
+        strip = self._surface(width, plain=voice.prose)
+        paint(random, strip, mask, 10 if voice.prose else STRIP_HEIGHT)
+        if random.random() < 0.12:
+            self._cross(strip)
+        if voice.prose and random.random() < 0.35:
+            strip = camera.photocopy(random, strip, 2.5)
+        # Narrow letters survive less blur.
+        softness = min(pick(random, [1, 1.6, 2.2, 2.8, 3.4]), 0.24 * width / len(text))
+        return camera.photograph(random, strip, softness), text
+
+    def _set(self, voice: Voice, kind: str) -> tuple[Block, Floats, str]:
+        random = self._random
+        if kind == "stacked":
+            text = next((t for t in (voice.say(random) for _ in range(5)) if t.isalnum() and len(t) > 1), "HE")
+            block = set_stacked(
+                random, voice, text.upper() if voice.font.draws(text.upper(), voice.cap_height) else text
+            )
+            return block, block.boxes[0], block.texts[0]
+        line = [voice.say(random) for _ in range({"alone": 1, "in a line": 3}.get(kind, pick(random, [2, 2, 2, 3])))]
+        if kind == "in a line":
+            block = set_lines(voice, [[line[0][-2:], line[1], line[2][:2]]])
+            return block, block.boxes[1], block.texts[1]
+        block = set_lines(voice, [line])
+        box = np.concatenate([block.boxes[:, :2].min(axis=0), block.boxes[:, 2:].max(axis=0)])
+        return block, box, " ".join(block.texts)
+
+    def _unevenly(self, ribbon: Floats) -> Floats:
+        """Letters crowd to one end under perspective, and fan out where an arc was straightened."""
+        random = self._random
+        crowded = ribbons.STATIONS + random.normal(0, 0.04) * _BOW
+        fan = random.normal(0, 0.12) * ribbons.height(ribbon) / ribbons.length(ribbon) * _WAVE
+        return ribbons.interpolation(np.stack([crowded + fan, crowded - fan])) @ ribbon
+
+    def _with_neighbours(self, block: Block, box: Floats) -> Pixels:
+        """The mask, with the edges of lines above and below. The word's own letters stand in for theirs."""
+        random, mask = self._random, block.mask
+        for direction in (-1, 1):
+            if random.random() < 0.22:
+                rows = int((box[3] - box[1]) * random.uniform(0.85, 1.1))
+                other = np.roll(block.mask, int(random.integers(mask.shape[1])), axis=1)
+                mask = mask.copy()
+                target, source = (mask[rows:], other[:-rows]) if direction > 0 else (mask[:-rows], other[rows:])
+                np.maximum(target, source, out=target)
+        return mask
+
+    def _texture(self, width: int) -> Pixels:
+        random = self._random
+        if not self._textures or random.random() < 1 / _TEXTURE_USES:
+            self._textures.append(self._backgrounds.choose(random, *_TEXTURE_SIZE)[..., 1])
+        texture = pick(random, self._textures)
+        wide = min(width, _TEXTURE_SIZE[0])
+        x, y = int(random.integers(_TEXTURE_SIZE[0] - wide + 1)), int(random.integers(_TEXTURE_SIZE[1] - STRIP_HEIGHT))
+        return cv2.resize(texture[y : y + STRIP_HEIGHT, x : x + wide], (width, STRIP_HEIGHT))
+
+    def _surface(self, width: int, *, plain: bool) -> Pixels:
+        random = self._random
+        level = random.uniform(0, 255)
+        if random.random() < (0.85 if plain else 0.3):
+            return np.full((STRIP_HEIGHT, width), level, np.uint8)
+        texture, strength = self._texture(width), random.uniform(0.15, 1)
+        return cv2.convertScaleAbs(texture, alpha=strength, beta=level * (1 - strength))
+
+    def _cross(self, strip: Pixels) -> None:
+        """An underline, a sign's edge, or a wire in front."""
+        random, width = self._random, strip.shape[1]
+        shade, kind = float(pick(random, [strip.min(), strip.max(), random.uniform(0, 255)])), random.random()
+        if kind < 0.6:
+            y = int(pick(random, [0, 2, 26, 28, 29, 31]))
+            cv2.line(strip, (0, y), (width, y + int(random.integers(-1, 2))), shade, pick(random, [1, 2]), cv2.LINE_AA)
+        elif kind < 0.85:
+            x, y, far_x, far_y = (random.random(4) * (width, STRIP_HEIGHT, width, STRIP_HEIGHT)).astype(int).tolist()
+            cv2.line(strip, (x, y), (far_x, far_y), shade, 1, cv2.LINE_AA)
+        else:  # worn paint
+            strip[clouds(random, width, STRIP_HEIGHT, 3) > 1.1] = np.median(strip)

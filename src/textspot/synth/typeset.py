@@ -1,0 +1,120 @@
+"""Words set in a font, as an ink mask with a box for each word."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from textspot.core.alphabet import spell
+from textspot.core.arrays import Floats, Pixels, Random
+from textspot.core.errors import TrainingError
+from textspot.synth import words
+from textspot.synth.chance import log_uniform, pick, pick_weighted
+from textspot.synth.fonts import Font, Fonts, Glyph, glyph
+
+CAP_HEIGHT = 24  # pixels; glyphs are kept at this size, and at LARGE_CAP_HEIGHT for text that would look soft
+LARGE_CAP_HEIGHT = 56
+_BOX_MARGIN = 0.16  # in cap heights: about what labellers leave round the ink
+_ATTEMPTS = 200
+
+
+@dataclass(frozen=True)
+class Voice:
+    """What neighbouring words share: font, spacing, language and case."""
+
+    font: Font
+    language: str
+    case: Callable[[str], str]
+    cap_height: int
+    tracking: float  # extra room between letters, in cap heights
+    space: float  # room between words, in cap heights
+    prose: bool
+
+    @classmethod
+    def choose(cls, random: Random, fonts: Fonts, *, cap_height: int = CAP_HEIGHT, prose: bool = False) -> "Voice":
+        language = pick_weighted(random, words.LANGUAGES)
+        case = pick_weighted(random, {str.lower: 6.0, str.capitalize: 2.0, str.upper: 2.0} if prose else words.CASES)
+        for _ in range(_ATTEMPTS):
+            font = fonts.choose(random)
+            if font.draws(case("hệ" if language == "vi" else "he"), cap_height):
+                break
+            if random.random() < 0.05:  # these fonts may have no such letters at all
+                language, case = "en", str.upper
+        else:
+            raise TrainingError("None of the fonts has Latin letters. Give a folder with some that do.")
+        spread = not prose and random.random() < 0.25
+        tracking = log_uniform(random, 0.05, 0.8) if spread else random.uniform(-0.04, 0.06)
+        space = random.uniform(0.32, 0.62 if prose else 0.8) + 1.5 * max(tracking, 0)
+        space = max(space, 0.7 * glyph(font, " ", cap_height).advance / cap_height)  # fixed-width fonts need more
+        return cls(font, language, case, cap_height, tracking, space, prose)
+
+    def say(self, random: Random) -> str:
+        """A word that the font can draw."""
+        for _ in range(_ATTEMPTS):
+            text = words.token(random, self.language, self.case, prose=self.prose)
+            if self.font.draws(text, self.cap_height):
+                return text
+        return self.case("he")
+
+    def width_of(self, text: str) -> float:
+        advances = sum(glyph(self.font, character, self.cap_height).advance for character in text)
+        return advances + (self.tracking * len(text) + self.space) * self.cap_height
+
+
+@dataclass(frozen=True)
+class Block:
+    mask: Pixels
+    boxes: Floats  # (N, 4): left, top, right, bottom
+    texts: tuple[str, ...]
+
+
+def set_lines(voice: Voice, lines: Sequence[Sequence[str]], *, leading: float = 1.6, align: float = 0) -> Block:
+    """Set lines `leading` cap heights apart. `align` is 0 for left, 0.5 for centred and 1 for right."""
+    cap = voice.cap_height
+    placed: list[list[tuple[Glyph, int, int]]] = []
+    baselines = []
+    for row, line in enumerate(lines):
+        pen, baseline = -align * sum(map(voice.width_of, line)) if align else 0.0, round(row * leading * cap)
+        for text in line:
+            placed.append([])
+            baselines.append(baseline)
+            for character in text:
+                shape = glyph(voice.font, character, cap)
+                placed[-1].append((shape, round(pen) + shape.left, baseline + shape.top))
+                pen += shape.advance + voice.tracking * cap
+            pen += voice.space * cap
+    boxes = np.array([_ink_box(word) for word in placed], float)
+    # A box always spans baseline to cap height, so that "o" and "O" differ once straightened.
+    boxes[:, 1] = np.minimum(boxes[:, 1], np.subtract(baselines, 0.9 * cap))
+    boxes[:, 3] = np.maximum(boxes[:, 3], baselines)
+    return _assemble(placed, boxes, [text for line in lines for text in line], cap)
+
+
+def set_stacked(random: Random, voice: Voice, text: str) -> Block:
+    """Letters in a column, turned so that the column reads rightward like any other block."""
+    pen, placed = 0, []
+    gap = round(voice.cap_height * pick(random, [0.12, 0.2, 0.3, 0.5]))
+    for character in text:
+        mask = np.rot90(glyph(voice.font, character, voice.cap_height).mask)
+        placed.append((Glyph(mask, 0, 0, 0), pen, -(len(mask) // 2)))
+        pen += mask.shape[1] + gap
+    return _assemble([placed], np.array([_ink_box(placed)], float), [text], voice.cap_height)
+
+
+def _ink_box(word: Sequence[tuple[Glyph, int, int]]) -> tuple[int, int, int, int]:
+    extents = [(x, y, x + shape.mask.shape[1], y + shape.mask.shape[0]) for shape, x, y in word]
+    lefts, tops, rights, bottoms = zip(*extents, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def _assemble(placed: Sequence[Sequence[tuple[Glyph, int, int]]], boxes: Floats, texts: list[str], cap: int) -> Block:
+    border = cap // 2  # room for outlines and shadows
+    left, top = int(boxes[:, 0].min()) - border, int(boxes[:, 1].min()) - border
+    mask = np.zeros((int(boxes[:, 3].max()) + border - top, int(boxes[:, 2].max()) + border - left), np.uint8)
+    for word in placed:
+        for shape, x, y in word:
+            under = mask[y - top : y - top + shape.mask.shape[0], x - left : x - left + shape.mask.shape[1]]
+            np.maximum(under, shape.mask, out=under)
+    margin = _BOX_MARGIN * cap
+    shift = (-left - 0.7 * margin, -top - margin, -left + 0.7 * margin, -top + margin)
+    return Block(mask, boxes + shift, tuple(map(spell, texts)))

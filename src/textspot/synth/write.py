@@ -1,0 +1,62 @@
+"""Drawn pictures, saved as a dataset folder."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from PIL import Image
+
+from textspot.core import ribbon as ribbons
+from textspot.core.arrays import Floats, Pixels, Random
+from textspot.core.errors import LabelError
+from textspot.core.geometry import box_corners
+from textspot.data.dataset import Label, LabelledImage, write_labels
+from textspot.synth.backgrounds import Backgrounds
+from textspot.synth.fonts import Fonts
+from textspot.synth.scenes import draw_scene
+from textspot.synth.strips import StripMaker
+
+Content = Literal["mixed", "signs", "page", "screen", "empty", "strips"]
+
+
+def write_dataset(
+    folder: Path,
+    fonts: Fonts,
+    backgrounds: Backgrounds,
+    *,
+    count: int,
+    content: Content = "mixed",
+    size_wh: tuple[int, int] = (640, 480),
+    seed: int = 0,
+) -> None:
+    """Write labelled pictures into a new or empty folder. A seed fixes the result, given the fonts."""
+    if folder.exists() and any(folder.iterdir()):
+        raise LabelError(f"{folder}: the folder is not empty. Choose a new one.")
+    (folder / "images").mkdir(parents=True)
+
+    def images() -> Iterator[LabelledImage]:
+        for index in range(count):
+            pixels, words = _draw(np.random.default_rng([seed, index]), fonts, backgrounds, content, size_wh)
+            name = f"images/{index:06}.png"
+            Image.fromarray(pixels).save(folder / name, compress_level=1)
+            yield LabelledImage(name, tuple(words), pixels.shape[1], pixels.shape[0])
+
+    write_labels(folder, images())
+
+
+def _draw(
+    random: Random, fonts: Fonts, backgrounds: Backgrounds, content: Content, size_wh: tuple[int, int]
+) -> tuple[Pixels, list[Label]]:
+    if content == "strips":
+        strip, text = StripMaker(random, fonts, backgrounds)()
+        size = strip.shape[1], strip.shape[0]
+        return strip, [_label(box_corners(0, 0, *size), text, size)] if text else []
+    scene = draw_scene(random, fonts, backgrounds, size_wh, None if content == "mixed" else content)
+    outlines = scene.outlines
+    words = zip(map(ribbons.to_polygon, outlines.ribbons), outlines.texts, strict=True)
+    return scene.pixels, [_label(*word, size_wh) for word in [*words, *((cut, "") for cut in outlines.ignored)]]
+
+
+def _label(polygon: Floats, text: str, size_wh: tuple[int, int]) -> Label:
+    return Label(tuple(map(tuple, np.clip(polygon, 0, size_wh).round(1).tolist())), text, ignore=not text)
