@@ -1,0 +1,1 @@
+"""The `textspot` command. Each command imports its heavy parts when it runs."""

@@ -1,0 +1,39 @@
+"""`textspot synth`."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from textspot.cli.console import needing_extra
+from textspot.data.dataset import read_dataset
+
+
+def synth(
+    output: Annotated[Path, typer.Argument(help="A new folder for the dataset.")],
+    count: Annotated[int, typer.Option(min=1, help="How many pictures.")] = 100,
+    kind: Annotated[
+        Literal["mixed", "signs", "page", "screen", "empty", "strips"], typer.Option(help="What to draw.")
+    ] = "mixed",
+    width: Annotated[int, typer.Option(min=64, max=4096)] = 640,
+    height: Annotated[int, typer.Option(min=64, max=4096)] = 480,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    fonts: Annotated[list[Path] | None, typer.Option(metavar="DIR", help="A folder of more fonts. Repeatable.")] = None,
+    backgrounds: Annotated[
+        Path | None, typer.Option(metavar="DATASET", help="Draw on the word-free parts of this dataset's photos.")
+    ] = None,
+) -> None:
+    """Draw labelled pictures, as a dataset folder."""
+    with needing_extra("train"):
+        from textspot.data.scene import Photos
+        from textspot.synth.backgrounds import Backgrounds
+        from textspot.synth.fonts import Fonts
+        from textspot.synth.write import write_dataset
+
+    with tempfile.TemporaryDirectory() as cache:
+        surfaces = Backgrounds([Photos(read_dataset(backgrounds), Path(cache))] if backgrounds else [])
+        write_dataset(
+            output, Fonts(fonts or ()), surfaces, count=count, content=kind, size_wh=(width, height), seed=seed
+        )
+    print(f"Wrote {count} pictures and their labels to {output}")

@@ -1,0 +1,1 @@
+"""The default family: a small detector and a small reader."""

@@ -1,0 +1,67 @@
+"""The compact family's detector: MobileNetV4's first four stages and a light feature pyramid."""
+
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from textspot.core.compact import GEOMETRY_CHANNELS, CompactSettings
+from textspot.models.layers.depthwise import speed_up_depthwise
+
+BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
+_STAGE_CHANNELS = (32, 64, 96, 128)  # at strides 4, 8, 16 and 32
+_TEXT_PRIOR_LOGIT = -3.0  # most of a picture is not text
+
+
+def _pointwise(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Conv2d(inputs, outputs, 1, bias=False), nn.BatchNorm2d(outputs))
+
+
+def _separable(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, inputs, 3, padding=1, groups=inputs, bias=False), *_pointwise(inputs, outputs), nn.ReLU()
+    )
+
+
+class _Merge(nn.Module):
+    """One step down the pyramid: coarse features join the next finer stage's."""
+
+    def __init__(self, coarse: int, fine: int, width: int) -> None:
+        super().__init__()
+        self.narrow = _pointwise(coarse, width)
+        self.lateral = _pointwise(fine, width)
+        self.mix = nn.Sequential(_separable(width, width), _separable(width, width))
+
+    def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
+        merged = F.relu(F.interpolate(self.narrow(coarse), scale_factor=2.0) + self.lateral(fine))
+        return merged + self.mix(merged)
+
+
+class Detector(nn.Module):
+    """Maps pictures to word cores and geometry, as `core.compact` lays them out."""
+
+    def __init__(self, settings: CompactSettings, *, imagenet: bool = False) -> None:
+        super().__init__()
+        backbone = timm.create_model(BACKBONE, pretrained=imagenet)
+        speed_up_depthwise(backbone)
+        self.stem = nn.Sequential(backbone.conv_stem, backbone.bn1)
+        self.stages = nn.ModuleList(backbone.blocks[:4])
+        widths = (*settings.pyramid_widths, _STAGE_CHANNELS[-1])
+        self.merges = nn.ModuleList(_Merge(widths[i + 1], _STAGE_CHANNELS[i], widths[i]) for i in (2, 1, 0))
+        self.head = nn.Conv2d(widths[0], 4 + GEOMETRY_CHANNELS, 1)
+        nn.init.normal_(self.head.weight, std=0.01)
+        self.head.bias = nn.Parameter(torch.tensor([_TEXT_PRIOR_LOGIT] * 5 + [0.0] * (GEOMETRY_CHANNELS - 1)))
+
+    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
+        """RGB in [-2, 2], (B, 3, H, W) -> core logits (B, 1, H/2, W/2) and geometry (B, C, H/4, W/4).
+
+        H and W are multiples of 32.
+        """
+        features = [self.stem(pictures)]
+        for stage in self.stages:
+            features.append(stage(features[-1]))
+        merged = features.pop()
+        for merge in self.merges:
+            merged = merge(merged, features.pop())
+        maps = self.head(merged).float()
+        return F.pixel_shuffle(maps[:, :4], 2), maps[:, 4:]

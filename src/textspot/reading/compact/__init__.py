@@ -1,0 +1,1 @@
+"""The compact family's way from arrays to words."""

@@ -1,0 +1,118 @@
+"""`Spotter`: pictures in, results out."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from textspot.core import ribbon as ribbons
+from textspot.core.alphabet import Alphabet
+from textspot.core.arrays import Pixels
+from textspot.core.compact import PARTS
+from textspot.core.cores import core_count
+from textspot.core.errors import ImageError
+from textspot.core.image import Source, load_image, load_pages
+from textspot.core.model_folder import SHIPPED, read_model
+from textspot.core.result import DEFAULT_MIN_SCORE, Line, Result, Word
+from textspot.reading.compact.spot import CompactSpotting
+from textspot.reading.order import Spotted, arrange
+from textspot.reading.runner import onnx_runner
+
+_QUEUED_PER_THREAD = 8  # enough that one slow file does not leave the other threads idle
+
+
+class Spotter:
+    """Finds and reads the words in pictures. One `Spotter` can be shared by threads.
+
+    Args:
+        model: A model folder. By default, the model that ships in the package.
+        threads: How many cores the networks may use. By default, all.
+        min_score: Words that score less are left out.
+
+    Raises:
+        ModelError: The folder is missing, damaged or of a newer format.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] | None = None,
+        *,
+        threads: int | None = None,
+        min_score: float = DEFAULT_MIN_SCORE,
+    ) -> None:
+        if threads is not None and threads < 1:
+            raise ValueError(f"threads must be 1 or more, got {threads}")
+        if not 0 <= min_score <= 1:
+            raise ValueError(f"min_score must lie in [0, 1], got {min_score}")
+        self._model = read_model(SHIPPED if model is None else Path(model))
+        self._threads = threads or core_count()
+        self._min_score = min_score
+        self._by_threads: dict[int, CompactSpotting] = {}
+        self._lock = threading.Lock()
+
+    def __call__(self, source: Source) -> Result:
+        """Read a path, bytes, a PIL image or an RGB array.
+
+        Raises:
+            ImageError: It is missing, damaged, too large or not a picture, or it has several pages: see `pages`.
+        """
+        return self._read(load_image(source), 1, self._threads)
+
+    def pages(self, source: Source) -> Iterator[Result]:
+        """Read each page of a PDF or TIFF in turn. Any other picture is one page. Raises ImageError."""
+        return self._pages(source, self._threads)
+
+    def read_many(self, sources: Iterable[Source]) -> Iterator[list[Result] | ImageError]:
+        """Read many sources at once, one on each core.
+
+        Gives each source's pages, in the order of the sources, or the error that kept it from being read.
+        """
+        pool = ThreadPoolExecutor(self._threads)
+        queue: deque[Future[list[Result] | ImageError]] = deque()
+        remaining = iter(sources)
+        first = list(islice(remaining, 2))
+        threads = self._threads if len(first) == 1 else 1  # a lone source has every core to itself
+        try:
+            for source in chain(first, remaining):
+                queue.append(pool.submit(self._pages_or_error, source, threads))
+                if len(queue) >= _QUEUED_PER_THREAD * self._threads:
+                    yield queue.popleft().result()
+            while queue:
+                yield queue.popleft().result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _pages_or_error(self, source: Source, threads: int) -> list[Result] | ImageError:
+        try:
+            return list(self._pages(source, threads))
+        except ImageError as error:
+            return error
+
+    def _pages(self, source: Source, threads: int) -> Iterator[Result]:
+        for page, pixels in enumerate(load_pages(source), start=1):
+            yield self._read(pixels, page, threads)
+
+    def _read(self, pixels: Pixels, page: int, threads: int) -> Result:
+        height, width = pixels.shape[:2]
+        kept = [word for word in self._spotting(threads)(pixels) if word.score >= self._min_score]
+        lines = (Line(tuple(_to_word(word, width, height) for word in line)) for line in arrange(kept))
+        return Result(tuple(lines), width, height, page)
+
+    def _spotting(self, threads: int) -> CompactSpotting:
+        with self._lock:
+            if threads not in self._by_threads:
+                detector, reader = (onnx_runner(self._model.networks[part], threads) for part in PARTS)
+                self._by_threads[threads] = CompactSpotting(detector, reader, Alphabet(self._model.info.alphabet))
+            return self._by_threads[threads]
+
+
+def _to_word(word: Spotted, width: int, height: int) -> Word:
+    polygon = np.clip(ribbons.to_polygon(word.ribbon), 0, (width, height)).round(1)
+    x, y = ribbons.chord(word.ribbon)
+    angle_deg = round(float(np.degrees(np.arctan2(y, x))), 1) + 0.0  # no minus zero
+    return Word(word.text, round(word.score, 3), tuple(map(tuple, polygon.tolist())), angle_deg)

@@ -1,0 +1,22 @@
+"""What a run learns from: its datasets, fonts and backgrounds."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from textspot.data.dataset import read_dataset
+from textspot.data.scene import Photos
+from textspot.synth.backgrounds import Backgrounds
+from textspot.synth.fonts import Fonts
+from textspot.training.recipe import RealData, Recipe
+
+
+@dataclass(frozen=True)
+class Material:
+    photos: dict[RealData, Photos]
+    fonts: Fonts
+    backgrounds: Backgrounds
+
+    @classmethod
+    def gather(cls, recipe: Recipe, cache: Path) -> "Material":
+        photos = {data: Photos(read_dataset(data.path), cache) for data in recipe.datasets}
+        return cls(photos, Fonts(recipe.fonts), Backgrounds(list(photos.values())))

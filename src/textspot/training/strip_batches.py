@@ -1,0 +1,112 @@
+"""The reader's batches: real and drawn strips, grouped by width so that none needs padding."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+
+import cv2
+import numpy as np
+
+from textspot.core import ribbon as ribbons
+from textspot.core import strips
+from textspot.core.alphabet import Alphabet
+from textspot.core.arrays import Floats, Random
+from textspot.core.compact import STRIP_HEIGHT, STRIP_WIDTH_MULTIPLE
+from textspot.synth.camera import photograph
+from textspot.synth.chance import log_uniform, pick, pick_weighted
+from textspot.synth.strips import StripMaker, jitter, jittered_width
+from textspot.training.material import Material
+from textspot.training.recipe import RealData, Schedule
+
+logger = logging.getLogger(__name__)
+
+_BATCHES_SORTED_TOGETHER = 12
+_COLUMNS_PER_STRIP = 128
+_WIDEST = 1024
+# Labels join a few points with straight sides, but the detector's outlines are smooth: this fits a polynomial.
+_BASIS = np.vander(ribbons.STATIONS, 5)
+_SMOOTHING = _BASIS @ np.linalg.pinv(_BASIS)
+
+
+@dataclass(frozen=True, slots=True)
+class _Sample:
+    strip: Floats
+    text: str
+    loose: bool = False
+
+
+class StripBatches:
+    def __init__(self, material: Material, schedule: Schedule, alphabet: Alphabet) -> None:
+        self._material, self._schedule, self._alphabet = material, schedule, alphabet
+        self._words = {data: words for data in material.photos if (words := self._usable_words(data))}
+
+    def _usable_words(self, data: RealData) -> list[tuple[int, int]]:
+        words, undirected, unspellable = [], 0, 0
+        for image, outlines in enumerate(self._material.photos[data].outlines):
+            for word, text in enumerate(outlines.texts):
+                if not outlines.directed[word]:
+                    undirected += 1
+                elif not self._alphabet.covers(text):
+                    unspellable += 1
+                else:
+                    words.append((image, word))
+        logger.info(
+            "%s: the reader learns from %d words, and leaves out %d whose reading direction is not labelled and %d "
+            "with characters outside the alphabet",
+            *(data.path, len(words), undirected, unspellable),
+        )
+        return words
+
+    def starting_at(self, seed: int, first_step: int) -> Iterator[dict[str, Floats]]:
+        """Each batch depends on the seed and its step alone, so that a resumed run goes on with the same data."""
+        first_group, done = divmod(first_step, _BATCHES_SORTED_TOGETHER)
+        for group in count(first_group):
+            batches = self._group(np.random.default_rng([seed, 1, group]))
+            yield from map(self._collate, batches[done if group == first_group else 0 :])
+
+    def _group(self, random: Random) -> list[list[_Sample]]:
+        draw = StripMaker(random, self._material.fonts, self._material.backgrounds)
+        samples: list[_Sample] = []
+        columns = self._schedule.batch_size * _COLUMNS_PER_STRIP * _BATCHES_SORTED_TOGETHER
+        while columns > 0 or len(samples) < _BATCHES_SORTED_TOGETHER:
+            is_real = self._words and random.random() < self._schedule.real_share
+            sample = self._real(random) if is_real else _Sample(*draw())
+            if self._alphabet.covers(sample.text):
+                samples.append(sample)
+                columns -= sample.strip.shape[1]
+        samples.sort(key=lambda sample: sample.strip.shape[1])
+        # Between equal counts and equal columns: long strips are few, and alike widths need the least stretching.
+        effort = np.cumsum([np.sqrt(sample.strip.shape[1]) for sample in samples])
+        cuts = np.searchsorted(effort, np.linspace(0, effort[-1], _BATCHES_SORTED_TOGETHER + 1)[:-1]).tolist()
+        spans = list(zip(cuts, [*cuts[1:], len(samples)], strict=True))
+        return [samples[spans[i][0] : max(spans[i][1], spans[i][0] + 1)] for i in random.permutation(len(spans))]
+
+    def _real(self, random: Random) -> _Sample:
+        data = pick_weighted(random, {data: data.weight for data in self._words})
+        image, word = pick(random, self._words[data])
+        scene = self._material.photos[data][image]
+        ribbon = jitter(random, _SMOOTHING @ scene.outlines.ribbons[word])
+        colours = strips.straighten(scene.pixels, ribbon, min(jittered_width(random, ribbon), _WIDEST))
+        channel = strips.principal_channel(colours) if random.random() < 0.75 else colours @ random.dirichlet([1, 1, 1])
+        spread = min(float(np.ptp(channel)), 255)
+        levels = cv2.normalize(channel, channel, 0, 1, cv2.NORM_MINMAX).clip(0) ** log_uniform(random, 0.6, 1.6)
+        strip = (levels * spread + (255 - spread) / 2).astype(np.uint8)
+        text = scene.outlines.texts[word]
+        if random.random() < 0.6:  # small words are soft enough already
+            softness = min(float(ribbons.height(ribbon)) / 14, 0.2 * strip.shape[1] / len(text), 3)
+            strip = photograph(random, strip, softness)
+        # A labeller who typed punctuation was copying the picture closely.
+        return _Sample(strip, text, data.spelling == "loose" and text.replace(" ", "").isalnum())
+
+    def _collate(self, samples: list[_Sample]) -> dict[str, Floats]:
+        typical = samples[len(samples) * 2 // 3].strip.shape[1]
+        width = max(round(typical / STRIP_WIDTH_MULTIPLE), 2) * STRIP_WIDTH_MULTIPLE
+        inputs = np.stack([strips.standardise(cv2.resize(sample.strip, (width, STRIP_HEIGHT))) for sample in samples])
+        inputs[::12] *= -1  # the rule that makes ink bright is sometimes wrong
+        lengths = np.array([len(sample.text) for sample in samples])
+        classes = np.zeros((len(samples), max(lengths.max(), 1)), np.int64)
+        for row, sample in zip(classes, samples, strict=True):
+            row[: len(sample.text)] = self._alphabet.encode(sample.text)
+        loose = np.array([sample.loose for sample in samples])
+        return {"input": inputs[:, None], "classes": classes, "lengths": lengths, "loose": loose}
