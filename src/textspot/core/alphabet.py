@@ -29,7 +29,7 @@ def spell(text: str) -> str:
 
 
 def _parts(character: str) -> list[str]:
-    letter, *accents = unicodedata.normalize("NFD", character)
+    letter, *accents = list(unicodedata.normalize("NFD", character))
     return [f"only {character}", letter.lower(), *accents, *(["capital"] if letter.isupper() else [])]
 
 

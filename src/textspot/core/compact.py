@@ -30,8 +30,8 @@ REFERENCE_HEIGHT = 24.0
 SMALL_TEXT_HEIGHT = 12.0
 
 STRIP_HEIGHT = 32
-STRIP_STRIDE = 4  # columns for each step of the reader's output
 STRIP_WIDTH_MULTIPLE = 16
+ATTENTION_HEAD_WIDTH = 48
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +42,12 @@ class CompactSettings:
     reader_channels: tuple[int, int, int] = (32, 64, 128)
     reader_width: int = 192
     reader_layers: int = 4
+
+    def __post_init__(self) -> None:
+        if min(*self.pyramid_widths, *self.reader_channels, self.reader_width, self.reader_layers) < 1:
+            raise ValueError("every size in the settings must be 1 or more")
+        if self.reader_width % ATTENTION_HEAD_WIDTH:
+            raise ValueError(f"reader_width must be a multiple of {ATTENTION_HEAD_WIDTH}, got {self.reader_width}")
 
 
 def detector_input(pictures: Pixels) -> Floats:

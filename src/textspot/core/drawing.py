@@ -11,7 +11,7 @@ from textspot.core.arrays import Pixels
 from textspot.core.geometry import lengths
 from textspot.core.result import Word
 
-_FONT = Path(__file__).parent / "font" / "NotoSans-SemiBold-Latin.ttf"  # ours, so that no system font is needed
+FONT_FILE = Path(__file__).parent / "font" / "NotoSans-SemiBold-Latin.ttf"  # ours, so that no system font is needed
 _OUTLINE = (0, 230, 118)
 _START = (255, 64, 64)
 _SMALLEST_LABEL = 11
@@ -19,7 +19,7 @@ _SMALLEST_LABEL = 11
 
 @lru_cache(maxsize=64)
 def _font(size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(_FONT, size)
+    return ImageFont.truetype(FONT_FILE, size)
 
 
 def draw_words(pixels: Pixels, words: Iterable[Word]) -> Image.Image:

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from textspot.core.alphabet import Alphabet
-from textspot.core.compact import PARTS, CompactSettings
+from textspot.core.compact import PARTS, CompactSettings, Part
 from textspot.core.errors import ModelError
 from textspot.core.files import replacing
 from textspot.core.records import build
@@ -25,7 +25,7 @@ class ModelInfo:
     alphabet: str
     licence: str
     training_data: tuple[str, ...]
-    sha256: dict[str, str] = field(default_factory=dict)  # of each weights file: a damaged one may still load
+    sha256: dict[str, str] = field(default_factory=dict)  # damaged weights, or a changed alphabet, would read nonsense
 
     def __post_init__(self) -> None:
         Alphabet(self.alphabet)
@@ -35,7 +35,7 @@ class ModelInfo:
 class Model:
     folder: Path
     info: ModelInfo
-    networks: Mapping[str, bytes]  # each part's ONNX file
+    networks: Mapping[Part, bytes]  # each part's ONNX file
 
 
 def read_model(folder: Path) -> Model:
@@ -46,16 +46,16 @@ def read_model(folder: Path) -> Model:
         info = _parse_info(folder, json.loads((folder / INFO_FILE).read_bytes()))
         networks = {part: (folder / _file_of(part)).read_bytes() for part in PARTS}
     except OSError as error:
-        raise damaged(folder, f"{Path(error.filename).name}: {error.strerror}") from error
+        raise _damaged(folder, f"{Path(error.filename).name}: {error.strerror}") from error
     except ValueError as error:
-        raise damaged(folder, f"{INFO_FILE}: {error}") from error
-    for name, digest in _digests(networks).items():
+        raise _damaged(folder, f"{INFO_FILE}: {error}") from error
+    for name, digest in _digests(info, networks).items():
         if info.sha256.get(name) != digest:
-            raise damaged(folder, f"{name} is not the file that {INFO_FILE} describes")
+            raise _damaged(folder, f"{name} does not match its checksum")
     return Model(folder, info, networks)
 
 
-def damaged(folder: Path, cause: str) -> ModelError:
+def _damaged(folder: Path, cause: str) -> ModelError:
     return ModelError(f"{folder}: the model folder is damaged ({cause}). Copy or export it again.")
 
 
@@ -74,8 +74,10 @@ def _parse_info(folder: Path, data: object) -> ModelInfo:
     return build(ModelInfo, data)
 
 
-def write_model(folder: Path, info: ModelInfo, networks: Mapping[str, bytes]) -> None:
-    description = json.dumps(asdict(replace(info, sha256=_digests(networks))), indent=2, ensure_ascii=False) + "\n"
+def write_model(folder: Path, info: ModelInfo, networks: Mapping[Part, bytes]) -> None:
+    description = (
+        json.dumps(asdict(replace(info, sha256=_digests(info, networks))), indent=2, ensure_ascii=False) + "\n"
+    )
     files = {_file_of(part): network for part, network in networks.items()} | {INFO_FILE: description.encode()}
     for name, content in files.items():
         with replacing(folder / name) as draft:
@@ -86,5 +88,6 @@ def _file_of(part: str) -> str:
     return f"{part}.onnx"
 
 
-def _digests(networks: Mapping[str, bytes]) -> dict[str, str]:
-    return {_file_of(part): hashlib.sha256(network).hexdigest() for part, network in networks.items()}
+def _digests(info: ModelInfo, networks: Mapping[Part, bytes]) -> dict[str, str]:
+    contents = {_file_of(part): network for part, network in networks.items()} | {"alphabet": info.alphabet.encode()}
+    return {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}

@@ -21,7 +21,7 @@ def build(kind: type[Record], data: object, where: str = "") -> Record:
     return kind(**{key: _convert(hints[key], value, where + key) for key, value in data.items()})
 
 
-def _convert(kind: Any, value: object, where: str) -> object:
+def _convert(kind: Any, value: Any, where: str) -> object:
     origin, arguments = get_origin(kind), get_args(kind)
     if origin in (Union, types.UnionType):  # only `X | None` is in use
         return None if value is None else _convert(arguments[0], value, where)
@@ -31,7 +31,7 @@ def _convert(kind: Any, value: object, where: str) -> object:
         return tuple(_convert(arguments[0], item, f"{where}[{index}]") for index, item in enumerate(value))
     if origin is Literal and value in arguments:
         return value
-    if (kind is Path and type(value) is str) or (kind is float and type(value) is int):
+    if (kind, type(value)) in ((Path, str), (float, int)):
         return kind(value)
     if type(value) is (origin or kind):
         return value

@@ -76,7 +76,7 @@ def _end_sides(points: Floats, character_count: int) -> tuple[int, int]:
         ribbon = _between(points, *sides)
         gaps = lengths(ribbon[0] - ribbon[1])
         stubbiness = gaps.mean() / max(length(ribbon), 1e-6) * min(character_count, 4) / 4
-        convention = 0.5 * (sides[1] == count - 1) + 0.5 * (sides == (count // 2 - 1, count - 1))
+        convention = 0.1 * (sides[1] == count - 1) + 0.5 * (sides == (count // 2 - 1, count - 1))
         return float(turning_back[list(sides)].sum() + 2 * gaps.std() / gaps.mean() + stubbiness - convention)
 
     likeliest = {*np.argsort(turning_back)[:6].tolist(), count // 2 - 1, count - 1}
@@ -120,6 +120,11 @@ def length(ribbons: Floats) -> Floats:
 def height(ribbons: Floats) -> Floats:
     """(..., 2, P, 2) -> (...): the mean distance between paired points."""
     return lengths(ribbons[..., 0, :, :] - ribbons[..., 1, :, :]).sum(axis=-1) / POINTS
+
+
+def middle(ribbons: Floats, share: float | Floats) -> Floats:
+    """The ribbons narrowed about their centre lines, to this share of their height."""
+    return ribbons + (ribbons[..., ::-1, :, :] - ribbons) * (1 - share) / 2
 
 
 def turned_over(ribbons: Floats) -> Floats:

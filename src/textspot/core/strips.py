@@ -45,7 +45,7 @@ def straighten(pixels: Pixels, ribbon: Floats, width: int) -> Pixels:
     local = ribbon * to_region.diagonal()[:2] + (to_region[:2, 2] - 0.5)  # OpenCV counts from pixel centres
     top, bottom = (_column_weights(width) @ local.astype(np.float32)).reshape(2, -1)
     positions = (top + _ROW_FRACTIONS * (bottom - top)).reshape(STRIP_HEIGHT, width, 2)
-    return cv2.remap(region, positions, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return cv2.remap(region, positions, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def principal_channel(strip: Pixels) -> Floats:

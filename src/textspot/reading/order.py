@@ -31,18 +31,18 @@ def arrange(words: Sequence[Spotted]) -> list[list[Spotted]]:
     if not words:
         return []
     outlines = np.stack([word.ribbon for word in words])
-    lines = _chains(_successors(outlines), outlines[:, 0, 0, 0])
+    lines = _chains(find_successors(outlines), outlines[:, 0, 0, 0])
     # Order is judged with the picture turned the way most of its text runs.
     chords = ribbons.chord(outlines)
     total = chords.sum(axis=0)
     forward = unit(total) if lengths(total) > 0.7 * lengths(chords).sum() else np.array([1.0, 0.0])
-    middles = 0.75 * outlines + 0.25 * outlines[:, ::-1]  # lines that are set close overlap at their edges
+    middles = ribbons.middle(outlines, 0.5)  # lines that are set close overlap at their edges
     turned = middles @ np.stack([forward, -upward(forward)], axis=1)
     boxes = np.array([[turned[line].min(axis=(0, 1, 2)), turned[line].max(axis=(0, 1, 2))] for line in lines])
     return [[words[index] for index in lines[line]] for line in _cut_apart(boxes)]
 
 
-def _successors(outlines: Floats) -> dict[int, int]:
+def find_successors(outlines: Floats) -> dict[int, int]:
     """For each word that has one, the next word of its line."""
     centres, heights = ribbons.centre_line(outlines), np.maximum(ribbons.height(outlines), 1e-6)
     starts, ends = centres[:, 0], centres[:, -1]

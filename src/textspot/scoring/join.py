@@ -16,14 +16,17 @@ Key = tuple[str, int]  # image and page
 def join(
     labels: Sequence[LabelledImage], predictions: Sequence[LabelledImage]
 ) -> list[tuple[Sequence[Label], Sequence[Label]]]:
-    """Join on `image`, or else on a file name that is unique. An image without predictions counts as all missed."""
+    """Join on `image`, or else on its end or a file name that is unique. An image without predictions is all missed."""
     labelled, unused = _by_key(labels, "labels"), _by_key(predictions, "predictions")
     joined = {key: unused.pop(key) for key in labelled if key in unused}
-    waiting = [key for key in labelled if key not in joined]
-    label_names, names = Counter(map(_name, waiting)), Counter(map(_name, unused))
+    # `read DATASET` names each image by a longer path than its labels do.
+    endings = {key: next((ending for ending in _endings(key) if ending in labelled), None) for key in unused}
+    claims = Counter(endings.values())
+    joined |= {end: unused.pop(key) for key, end in endings.items() if end and claims[end] == 1 and end not in joined}
+    label_names, names = Counter(map(_name, labelled)), Counter(map(_name, unused))
     by_name = {_name(key): key for key in unused}
-    for key in waiting:
-        if (name := _name(key)) in names:
+    for key in labelled:
+        if key not in joined and (name := _name(key)) in names:
             if label_names[name] > 1 or names[name] > 1:
                 raise LabelError(
                     f"Several images are named {name[0]}. Give `image` in the predictions as the labels do."
@@ -49,6 +52,12 @@ def _by_key(images: Sequence[LabelledImage], kind: str) -> dict[Key, LabelledIma
         if keyed.setdefault(key, image) is not image:
             raise LabelError(f"The {kind} have two lines for {image.image}, page {image.page}. Keep one.")
     return keyed
+
+
+def _endings(key: Key) -> list[Key]:
+    """The path without its first folder, its first two, and so on."""
+    parts = key[0].split("/")
+    return [("/".join(parts[start:]), key[1]) for start in range(1, len(parts))]
 
 
 def _name(key: Key) -> Key:

@@ -57,7 +57,7 @@ class Canvas:
         """Claim an area, unless other text already has some of it."""
         left, top, right, bottom = pixel_box(polygon, self.pixels.shape)
         taken = self._taken[top:bottom, left:right]
-        wanted = cv2.fillPoly(np.zeros_like(taken), [np.round(polygon - (left, top)).astype(np.int32)], 1)
+        wanted: Pixels = cv2.fillPoly(np.zeros_like(taken), [np.round(polygon - (left, top)).astype(np.int32)], 1)
         if (taken & wanted).any():
             return False
         taken |= wanted
@@ -73,9 +73,9 @@ class Canvas:
     def finish(self, pixels: Pixels) -> Scene:
         """The labels so far, on the final pixels. A word that the frame cuts is marked as ignored."""
         found = np.reshape(self._ribbons, (-1, 2, ribbons.POINTS, 2))
-        inner = found[:, :1] * [[[0.8]], [[0.2]]] + found[:, 1:] * [[[0.2]], [[0.8]]]
+        inner = ribbons.middle(found, 0.6)
         size = pixels.shape[1::-1]
-        whole = ((inner >= -1) & (inner <= np.add(size, 1))).all(axis=(1, 2, 3))
+        whole: Floats = np.asarray(((inner >= -1) & (inner <= np.add(size, 1))).all(axis=(1, 2, 3)))
         seen = ((found.max(axis=(1, 2)) > 0) & (found.min(axis=(1, 2)) < size)).all(axis=1)
         texts = tuple(text for text, keep in zip(self._texts, whole, strict=True) if keep)
         cut = tuple(np.clip(ribbons.to_polygon(ribbon), 0, size) for ribbon in found[seen & ~whole])

@@ -20,6 +20,9 @@ _SUFFIXES = (".ttf", ".otf")
 _PROBE_SIZE = 64
 _RARER_STYLES = ("italic", "oblique", "thin", "light", "hairline")  # most files, but few signs
 
+# Arial, Times, Courier, Calibri, Cambria and Verdana, as their open stand-ins are named.
+_EVERYDAY_FAMILIES = ("Liberation", "Nimbus", "Free", "DejaVu", "Carlito", "Caladea", "Roboto", "Open Sans")
+
 
 @dataclass(frozen=True, slots=True)
 class Glyph:
@@ -84,7 +87,7 @@ def glyph(font: Font, character: str, cap_height: int) -> Glyph:
 
 
 class Fonts:
-    """The fonts that come through pip, and those in any folders given. Each family is drawn equally often."""
+    """The fonts that come through pip, and those in any folders given. Fonts are chosen family first."""
 
     def __init__(self, folders: Sequence[Path] = ()) -> None:
         families: dict[str, list[Font]] = defaultdict(list)
@@ -95,9 +98,11 @@ class Fonts:
             raise TrainingError("No fonts found. Give a folder of .ttf or .otf files.")
         self.families = dict(sorted(families.items()))
         self._choices = [fonts + 3 * [f for f in fonts if f.is_plain] for fonts in self.families.values()]
+        self._everyday = [fonts for fonts in self._choices if fonts[0].family.startswith(_EVERYDAY_FAMILIES)]
 
-    def choose(self, random: Random) -> Font:
-        return pick(random, pick(random, self._choices))
+    def choose(self, random: Random, *, everyday: bool = False) -> Font:
+        """With `everyday`, from the few families that most documents are set in, if any of them is at hand."""
+        return pick(random, pick(random, self._everyday if everyday and self._everyday else self._choices))
 
 
 def _packaged_fonts() -> list[Path]:

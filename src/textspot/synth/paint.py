@@ -25,7 +25,7 @@ def contrasting_colour(random: Random, surface: Floats, least: float) -> Floats:
 def blend(surface: Pixels, mask: Pixels, colour: Floats, shading: Floats | None = None) -> None:
     """Cover `surface`, (H, W) or (H, W, 3), with a colour as far as the mask says."""
     if shading is None:
-        layer = cv2.add(np.zeros_like(surface), (*colour, 0, 0, 0)[:4])  # type: ignore[call-overload]
+        layer = cv2.add(np.zeros_like(surface), (*colour, 0, 0, 0)[:4])
     else:
         layer = cv2.convertScaleAbs(cv2.merge([shading + float(level) for level in colour]))
     cover = mask * np.float32(1 / 255)

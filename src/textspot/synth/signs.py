@@ -21,7 +21,7 @@ _ATTEMPTS = 4
 def draw_signs(random: Random, canvas: Canvas, fonts: Fonts) -> float:
     """Returns the height of the smallest text drawn."""
     side = float(np.sqrt(canvas.pixels[..., 0].size))
-    wanted = int(random.integers(2, 4 + side // 100))
+    wanted = int(random.integers(2, 4 + int(side) // 100))
     heights = np.clip(random.lognormal(np.log(25 * (side / 256) ** 0.3), 0.6, wanted), 9, 0.55 * side)
     drawn = [height for height in sorted(heights.tolist(), reverse=True) if _draw_sign(random, canvas, fonts, height)]
     return min(drawn, default=side)
@@ -61,11 +61,15 @@ def _compose(random: Random, voice: Voice, shape: str, room: float) -> Block:
     if shape in ("lone", "stacked"):
         digit = pick(random, "0123456789")
         return set_lines(voice, [[digit if voice.font.draws(digit, voice.cap_height) else fitting_word()[0]]])
+    mark = pick(random, "••·*-")
+    spacer = (
+        [mark] if shape != "straight" and random.random() < 0.2 and voice.font.draws(mark, voice.cap_height) else []
+    )
     lines = []
     for _ in range(pick(random, [1, 1, 2, 2, 3, 4] if shape == "straight" else [1, 1, 1, 2])):
         line = [fitting_word()]
         for _ in range(pick(random, [2, 3, 4] if shape == "circular" else [0, 1, 1, 2, 3])):
-            if sum(map(voice.width_of, longer := [*line, voice.say(random)])) < room:
+            if sum(map(voice.width_of, longer := [*line, *spacer, voice.say(random)])) < room:
                 line = longer
         lines.append(line)
     leading = random.uniform(1.2 if voice.case is str.upper else 1.45, 2.0) + 0.3 * (voice.language == "vi")

@@ -15,7 +15,7 @@ from textspot.synth.fonts import Fonts
 from textspot.synth.paint import paint
 from textspot.synth.typeset import Block, Voice, set_lines, set_stacked
 
-_KINDS = {"alone": 58.0, "in a line": 30.0, "phrase": 7.0, "stacked": 2.5, "no text": 2.5}
+_KINDS = {"alone": 52.0, "in a line": 33.0, "phrase": 10.0, "stacked": 2.5, "no text": 2.5}
 _BOW = 1 - (2 * ribbons.STATIONS - 1) ** 2
 _WAVE = np.sin(2 * np.pi * ribbons.STATIONS)
 _SHAPES = np.stack([np.ones(ribbons.POINTS), 2 * ribbons.STATIONS - 1, _BOW - 0.6, _WAVE])  # shift, tilt, bow, wave
@@ -54,20 +54,22 @@ class StripMaker:
         kind = pick_weighted(random, _KINDS)
         if kind == "no text":
             return camera.photograph(random, self._texture(int(log_uniform(random, 32, 160))), 2), ""
-        voice = Voice.choose(random, self._fonts, prose=kind != "stacked" and random.random() < 0.18)
+        voice = Voice.choose(random, self._fonts, prose=kind != "stacked" and random.random() < 0.2)
         block, box, text = self._set(voice, kind)
-        ribbon = jitter(random, ribbons.from_quads(box_corners(*box)), 0.6 if voice.prose else 1.15)
-        if not voice.prose and random.random() < 0.25:
+        ribbon = jitter(random, ribbons.from_quads(box_corners(*box)), 0.8 if voice.prose else 1.15)
+        if not voice.prose and random.random() < 0.4:
             ribbon = self._unevenly(ribbon)
         squeeze = random.lognormal(-0.08, 0.2)  # seen from the side, or set narrow or wide
         width = max(round(jittered_width(random, ribbon) * squeeze), 7 * len(text) + 8)
         mask = strips.straighten(self._with_neighbours(block, box), ribbon, width)
+        if not voice.prose and random.random() < 0.15:  # signs are bolder than most fonts, and lit ones bloom
+            mask = cv2.dilate(mask, np.ones((2, 2), np.uint8))
         strip = self._surface(width, plain=voice.prose)
         paint(random, strip, mask, 10 if voice.prose else STRIP_HEIGHT)
         if random.random() < 0.12:
             self._cross(strip)
         if voice.prose and random.random() < 0.35:
-            strip = camera.photocopy(random, strip, 2.5)
+            strip = camera.photocopy(random, strip, random.uniform(2, 4.2))
         # Narrow letters survive less blur.
         softness = min(pick(random, [1, 1.6, 2.2, 2.8, 3.4]), 0.24 * width / len(text))
         return camera.photograph(random, strip, softness), text
@@ -89,11 +91,14 @@ class StripMaker:
         return block, box, " ".join(block.texts)
 
     def _unevenly(self, ribbon: Floats) -> Floats:
-        """Letters crowd to one end under perspective, and fan out where an arc was straightened."""
+        """Letters crowd to one end and lean under perspective, and fan and bow where an arc was straightened."""
         random = self._random
         crowded = ribbons.STATIONS + random.normal(0, 0.04) * _BOW
         fan = random.normal(0, 0.12) * ribbons.height(ribbon) / ribbons.length(ribbon) * _WAVE
-        return ribbons.interpolation(np.stack([crowded + fan, crowded - fan])) @ ribbon
+        ribbon = ribbons.interpolation(np.stack([crowded + fan, crowded - fan])) @ ribbon
+        up = ribbon[0] - ribbon[1]
+        lean = random.normal(0, 0.09) * upward(up)
+        return ribbon + np.stack([lean, -lean]) + random.normal(0, 0.08) * (_BOW - 0.6)[:, None] * up
 
     def _with_neighbours(self, block: Block, box: Floats) -> Pixels:
         """The mask, with the edges of lines above and below. The word's own letters stand in for theirs."""

@@ -33,9 +33,9 @@ class Voice:
     @classmethod
     def choose(cls, random: Random, fonts: Fonts, *, cap_height: int = CAP_HEIGHT, prose: bool = False) -> "Voice":
         language = pick_weighted(random, words.LANGUAGES)
-        case = pick_weighted(random, {str.lower: 6.0, str.capitalize: 2.0, str.upper: 2.0} if prose else words.CASES)
+        case = pick_weighted(random, words.PROSE_CASES if prose else words.CASES)
         for _ in range(_ATTEMPTS):
-            font = fonts.choose(random)
+            font = fonts.choose(random, everyday=random.random() < (0.4 if prose else 0.08))
             if font.draws(case("hệ" if language == "vi" else "he"), cap_height):
                 break
             if random.random() < 0.05:  # these fonts may have no such letters at all
@@ -43,8 +43,8 @@ class Voice:
         else:
             raise TrainingError("None of the fonts has Latin letters. Give a folder with some that do.")
         spread = not prose and random.random() < 0.25
-        tracking = log_uniform(random, 0.05, 0.8) if spread else random.uniform(-0.04, 0.06)
-        space = random.uniform(0.32, 0.62 if prose else 0.8) + 1.5 * max(tracking, 0)
+        tracking = log_uniform(random, 0.05, 0.8) if spread else random.uniform(-0.06, 0.06)
+        space = random.uniform(0.26, 0.55 if prose else 0.75) + 1.5 * max(tracking, 0)
         space = max(space, 0.7 * glyph(font, " ", cap_height).advance / cap_height)  # fixed-width fonts need more
         return cls(font, language, case, cap_height, tracking, space, prose)
 

@@ -12,35 +12,10 @@ from textspot.core.arrays import Random
 from textspot.synth.chance import pick, pick_weighted
 
 # English leads because it is on signs everywhere; Vietnamese follows because it has the most letters to learn.
-LANGUAGES = (
-    {"en": 60.0, "vi": 9.0, "fr": 2.5, "de": 2.5, "es": 2.5}
-    | dict.fromkeys(
-        [
-            "it",
-            "pt",
-            "nl",
-            "pl",
-            "cs",
-            "sk",
-            "sl",
-            "sh",
-            "hu",
-            "ro",
-            "tr",
-            "sv",
-            "da",
-            "nb",
-            "fi",
-            "is",
-            "lt",
-            "lv",
-            "ca",
-        ],
-        1.0,
-    )
-    | {"id": 1.0, "ms": 1.0, "fil": 0.5}
-)
+_OTHER_LANGUAGES = "it pt nl pl cs sk sl sh hu ro tr sv da nb fi is lt lv ca id ms fil".split()
+LANGUAGES = {"en": 66.0, "vi": 9.0, "fr": 2.5, "de": 2.5, "es": 2.5} | dict.fromkeys(_OTHER_LANGUAGES, 0.9)
 CASES: dict[Callable[[str], str], float] = {str.upper: 4.5, str.capitalize: 3.0, str.lower: 2.5}
+PROSE_CASES: dict[Callable[[str], str], float] = {str.lower: 6.0, str.capitalize: 2.0, str.upper: 2.0}
 
 _VOCABULARY_SIZE = {"en": 90_000, "vi": 6_000}
 _SIGNS = [c for c in LATIN if not c.isalnum() and c != " "] + list("²³½¼¾ºªµ") + list(LOOKALIKES)

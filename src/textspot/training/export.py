@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
+from onnxscript import optimizer
 from torch import nn
 from torch.export import Dim
 
@@ -16,7 +17,7 @@ _HALF = ".half"
 
 
 def to_onnx(network: nn.Module, part: Part) -> bytes:
-    network = network.to(memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+    network = network.to(memory_format=torch.contiguous_format).eval()
     if part == "detector":
         example = torch.zeros(1, 3, 3 * SIZE_MULTIPLE, 4 * SIZE_MULTIPLE)
         shape = {2: SIZE_MULTIPLE * Dim("rows"), 3: SIZE_MULTIPLE * Dim("columns")}
@@ -29,10 +30,20 @@ def to_onnx(network: nn.Module, part: Part) -> bytes:
         program = torch.onnx.export(network, (example,), dynamic_shapes=(shape,), optimize=False, verbose=False)
     assert program is not None
     model = program.model_proto
+    _drop_zero_biases(model)
     _store_matrices_in_half(model.graph)
     for described in (model.graph, *model.graph.node, *model.graph.value_info, *model.graph.input, *model.graph.output):
         del described.metadata_props[:]  # stack traces, with the paths of the machine that trained
     return model.SerializeToString()
+
+
+def _drop_zero_biases(model: onnx.ModelProto) -> None:
+    """The exporter computes zeros for each convolution without a bias, which keeps ONNX Runtime from fusing it."""
+    stored = {tensor.name for tensor in model.graph.initializer}
+    for node in model.graph.node:
+        if node.op_type == "Conv" and node.input[-1] not in stored:
+            del node.input[2:]
+    optimizer.remove_unused_nodes(model)
 
 
 def _store_matrices_in_half(graph: onnx.GraphProto) -> None:

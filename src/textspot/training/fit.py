@@ -25,7 +25,7 @@ class _Keeper(Callback):
         self._saved_at = time.monotonic()
         self._losses: list[float] = []
 
-    def on_train_batch_end(self, trainer: Trainer, _module: Any, outputs: Any, *_: Any) -> None:  # type: ignore[override]
+    def on_train_batch_end(self, trainer: Trainer, _module: Any, outputs: Any, *_: Any) -> None:
         self._losses.append(float(outputs["loss"]))
         if time.monotonic() - self._saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
             self._save(trainer)

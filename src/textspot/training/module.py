@@ -22,7 +22,7 @@ _DECAY_SHARE = 0.7  # the learning rate falls to zero over this last part of the
 class NetworkTraining(LightningModule):
     def __init__(self, network: nn.Module, loss: nn.Module, batches: Batches, schedule: Schedule) -> None:
         super().__init__()
-        self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = network.to(memory_format=torch.channels_last)
         self.loss = loss
         self.schedule = schedule
         self.seconds_trained = 0.0
@@ -44,7 +44,8 @@ class NetworkTraining(LightningModule):
         """Muon for matrices; it hands the rest to AdamW."""
         parameters = list(self.network.parameters())
         decayed = {"params": [p for p in parameters if p.ndim > 1], "weight_decay": self.schedule.weight_decay}
-        return Muon([decayed, {"params": [p for p in parameters if p.ndim <= 1]}], nesterov=True)
+        groups: list[dict[str, Any]] = [decayed, {"params": [p for p in parameters if p.ndim <= 1]}]
+        return Muon(groups, nesterov=True)
 
     def training_step(self, batch: dict[str, Tensor], _index: int) -> Tensor:
         warm_up = max((self.global_step + 1) / _WARM_UP_STEPS, 10 * self.progress)
@@ -53,7 +54,7 @@ class NetworkTraining(LightningModule):
         outputs = self.network(batch["input"].contiguous(memory_format=torch.channels_last))
         with torch.autocast(self.device.type, enabled=False):
             terms = self.loss(outputs, batch)
-        total = sum(terms.values())
+        total = torch.stack(list(terms.values())).sum()
         if not torch.isfinite(total):
             raise TrainingError(
                 f"The loss is not finite at step {self.global_step}. Lower the learning rate and resume."

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from textspot.core.alphabet import LATIN
-from textspot.core.compact import CompactSettings, Part
+from textspot.core.alphabet import LATIN, Alphabet
+from textspot.core.compact import CompactSettings
 from textspot.core.errors import TrainingError
 from textspot.core.records import build
 
@@ -54,8 +54,10 @@ class Recipe:
     settings: CompactSettings = field(default_factory=CompactSettings)
     alphabet: str = LATIN
 
-    def schedule(self, part: Part) -> Schedule:
-        return self.detector if part == "detector" else self.reader
+    def __post_init__(self) -> None:
+        Alphabet(self.alphabet)
+        if self.seed < 0:
+            raise ValueError(f"seed must be 0 or more, got {self.seed}")
 
     def within(self, minutes: float) -> "Recipe":
         return replace(

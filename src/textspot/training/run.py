@@ -61,7 +61,7 @@ def train(recipe: Recipe, output: Path, *, resume: bool = False) -> None:
         raise TrainingError(stopped if errors.empty() else errors.get()) from error
 
     stored = {part: (work / f"{part}.onnx").read_bytes() for part in PARTS}
-    networks = {part: _restore(part, info, stored[part]) for part in PARTS}
+    networks = {part: restore(part, info, stored[part]) for part in PARTS}
     check_same_words(networks, stored, Alphabet(info.alphabet), material)
     write_model(output, info, stored)
     shutil.rmtree(work / _CACHE, ignore_errors=True)
@@ -96,7 +96,7 @@ def _new_network(part: Part, info: ModelInfo, *, imagenet: bool = False) -> nn.M
     return Reader(info.settings, Alphabet(info.alphabet))
 
 
-def _restore(part: Part, info: ModelInfo, stored: bytes) -> nn.Module:
+def restore(part: Part, info: ModelInfo, stored: bytes) -> nn.Module:
     network = _new_network(part, info)
     load_onnx(network, stored)
     return network
@@ -121,7 +121,7 @@ def _train_part(part: Part, recipe: Recipe, info: ModelInfo, work: Path) -> None
     torch.manual_seed(recipe.seed)
     checkpoint, start = work / f"{part}.ckpt", _starting_model(recipe)
     if start:
-        network = _restore(part, info, start.networks[part])
+        network = restore(part, info, start.networks[part])
     else:
         network = _new_network(part, info, imagenet=recipe.start == "imagenet" and not checkpoint.exists())
     material, alphabet = Material.gather(recipe, work / _CACHE), Alphabet(info.alphabet)

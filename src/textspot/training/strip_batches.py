@@ -13,6 +13,9 @@ from textspot.core import strips
 from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Floats, Random
 from textspot.core.compact import STRIP_HEIGHT, STRIP_WIDTH_MULTIPLE
+from textspot.core.geometry import lengths
+from textspot.data.scene import Outlines
+from textspot.reading.order import find_successors
 from textspot.synth.camera import photograph
 from textspot.synth.chance import log_uniform, pick, pick_weighted
 from textspot.synth.strips import StripMaker, jitter, jittered_width
@@ -24,6 +27,7 @@ logger = logging.getLogger(__name__)
 _BATCHES_SORTED_TOGETHER = 12
 _COLUMNS_PER_STRIP = 128
 _WIDEST = 1024
+_PAIR_SHARE = 0.25  # the detector sometimes joins two words, and the reader must then see the space
 # Labels join a few points with straight sides, but the detector's outlines are smooth: this fits a polynomial.
 _BASIS = np.vander(ribbons.STATIONS, 5)
 _SMOOTHING = _BASIS @ np.linalg.pinv(_BASIS)
@@ -34,6 +38,17 @@ class _Sample:
     strip: Floats
     text: str
     loose: bool = False
+
+
+def _with_next_word(outlines: Outlines, first: int) -> tuple[Floats, str] | None:
+    second = find_successors(outlines.ribbons).get(first)
+    if second is None or not outlines.directed[second]:
+        return None
+    ending, beginning = ribbons.centre_line(outlines.ribbons[[first, second]])
+    if lengths(beginning[0] - ending[-1]) > 0.5 * ribbons.height(outlines.ribbons[first]):
+        return None  # there is room for something unlabelled between them
+    top, bottom = np.concatenate(outlines.ribbons[[first, second]], axis=1)
+    return ribbons.from_edges(top, bottom), f"{outlines.texts[first]} {outlines.texts[second]}"
 
 
 class StripBatches:
@@ -86,13 +101,15 @@ class StripBatches:
         data = pick_weighted(random, {data: data.weight for data in self._words})
         image, word = pick(random, self._words[data])
         scene = self._material.photos[data][image]
-        ribbon = jitter(random, _SMOOTHING @ scene.outlines.ribbons[word])
+        ribbon, text = scene.outlines.ribbons[word], scene.outlines.texts[word]
+        if random.random() < _PAIR_SHARE and (pair := _with_next_word(scene.outlines, word)):
+            ribbon, text = pair
+        ribbon = jitter(random, _SMOOTHING @ ribbon)
         colours = strips.straighten(scene.pixels, ribbon, min(jittered_width(random, ribbon), _WIDEST))
         channel = strips.principal_channel(colours) if random.random() < 0.75 else colours @ random.dirichlet([1, 1, 1])
         spread = min(float(np.ptp(channel)), 255)
         levels = cv2.normalize(channel, channel, 0, 1, cv2.NORM_MINMAX).clip(0) ** log_uniform(random, 0.6, 1.6)
         strip = (levels * spread + (255 - spread) / 2).astype(np.uint8)
-        text = scene.outlines.texts[word]
         if random.random() < 0.6:  # small words are soft enough already
             softness = min(float(ribbons.height(ribbon)) / 14, 0.2 * strip.shape[1] / len(text), 3)
             strip = photograph(random, strip, softness)
@@ -104,9 +121,9 @@ class StripBatches:
         width = max(round(typical / STRIP_WIDTH_MULTIPLE), 2) * STRIP_WIDTH_MULTIPLE
         inputs = np.stack([strips.standardise(cv2.resize(sample.strip, (width, STRIP_HEIGHT))) for sample in samples])
         inputs[::12] *= -1  # the rule that makes ink bright is sometimes wrong
-        lengths = np.array([len(sample.text) for sample in samples])
-        classes = np.zeros((len(samples), max(lengths.max(), 1)), np.int64)
+        sizes = np.array([len(sample.text) for sample in samples])
+        classes = np.zeros((len(samples), max(sizes.max(), 1)), np.int64)
         for row, sample in zip(classes, samples, strict=True):
             row[: len(sample.text)] = self._alphabet.encode(sample.text)
         loose = np.array([sample.loose for sample in samples])
-        return {"input": inputs[:, None], "classes": classes, "lengths": lengths, "loose": loose}
+        return {"input": inputs[:, None], "classes": classes, "lengths": sizes, "loose": loose}

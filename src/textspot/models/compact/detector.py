@@ -1,5 +1,7 @@
 """The compact family's detector: MobileNetV4's first four stages and a light feature pyramid."""
 
+from typing import Any
+
 import timm
 import torch
 from torch import Tensor, nn
@@ -42,7 +44,7 @@ class Detector(nn.Module):
 
     def __init__(self, settings: CompactSettings, *, imagenet: bool = False) -> None:
         super().__init__()
-        backbone = timm.create_model(BACKBONE, pretrained=imagenet)
+        backbone: Any = timm.create_model(BACKBONE, pretrained=imagenet)
         speed_up_depthwise(backbone)
         self.stem = nn.Sequential(backbone.conv_stem, backbone.bn1)
         self.stages = nn.ModuleList(backbone.blocks[:4])

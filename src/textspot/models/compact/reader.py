@@ -5,9 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from textspot.core.alphabet import Alphabet
-from textspot.core.compact import STRIP_HEIGHT, CompactSettings
-
-_HEAD_WIDTH = 48
+from textspot.core.compact import ATTENTION_HEAD_WIDTH, STRIP_HEIGHT, CompactSettings
 
 
 def _convolution(inputs: int, outputs: int, stride: tuple[int, int] = (1, 1)) -> nn.Sequential:
@@ -41,10 +39,11 @@ class _Mixer(nn.Module):
         width = self.project.in_features
         padded = F.pad(steps, (0, 0, 1, 1))
         steps = steps + padded[:, :-2] * self.neighbours[:width] + padded[:, 2:] * self.neighbours[width:]
-        head_width = min(width, _HEAD_WIDTH)
-        qkv = self.qkv(self.attention_norm(steps)).unflatten(2, (3, width // head_width, head_width))
+        qkv = self.qkv(self.attention_norm(steps)).unflatten(
+            2, (3, width // ATTENTION_HEAD_WIDTH, ATTENTION_HEAD_WIDTH)
+        )
         query, key, value = qkv.permute(2, 0, 3, 1, 4).unbind()  # each (B, heads, T, C / heads)
-        attention = (query @ key.transpose(2, 3) * head_width**-0.5).softmax(-1)
+        attention = (query @ key.transpose(2, 3) * ATTENTION_HEAD_WIDTH**-0.5).softmax(-1)
         steps = steps + self.project((attention @ value).transpose(1, 2).flatten(2))
         return steps + self.mlp(steps)
 

@@ -11,6 +11,7 @@ from textspot.data.scene import Outlines
 
 # Words outside these heights are for a pass at another scale; here they are neither words nor background.
 _LEAST_HEIGHT, _GREATEST_HEIGHT = 6.5, 170.0
+_GAP_WEIGHT = 3.0  # a few cells that join two cores lose both words
 _SUBPIXEL_BITS = 4
 
 
@@ -32,6 +33,7 @@ def detector_targets(outlines: Outlines, size: int) -> dict[str, Floats]:
     polygons = ribbons.boundary(found)
     for polygon, weight in zip(polygons[usable], weights[usable], strict=True):
         _fill(core_weight, polygon, compact.CORE_STRIDE, weight)
+    core_weight[_gaps(found[usable], heights[usable], fine)] *= _GAP_WEIGHT
     for polygon in [*outlines.ignored, *polygons[~usable]]:
         _fill(core_weight, polygon, compact.CORE_STRIDE, 0)
     for polygon in ribbons.boundary(_cores(found[usable], heights[usable])):
@@ -79,18 +81,29 @@ def _cores(found: Floats, heights: Floats) -> Floats:
     length = np.maximum(ribbons.length(found), 1)
     trim = np.minimum((compact.CORE_END_TRIM * np.minimum(heights, length) + 0.5) / length, 0.48)[:, None]
     edges = ribbons.interpolation(trim + (1 - 2 * trim) * ribbons.STATIONS)[:, None] @ found
-    half = (edges[:, :1] - edges[:, 1:]) * (compact.CORE_THICKNESS / 2 - 0.5 / heights)[:, None, None, None]
-    return edges.mean(axis=1, keepdims=True) + np.concatenate([half, -half], axis=1)
+    return ribbons.middle(edges, (compact.CORE_THICKNESS - 1 / heights)[:, None, None, None])
+
+
+def _gaps(found: Floats, heights: Floats, size: int) -> Pixels:
+    """True between neighbours in a line: where two words' middles overlap once both are lengthened."""
+    reach = (0.3 * heights / np.maximum(ribbons.length(found), 1))[:, None]
+    edges = ribbons.interpolation((1 + 2 * reach) * ribbons.STATIONS - reach)[:, None] @ found
+    bands = list(enumerate(ribbons.boundary(ribbons.middle(edges, 0.5)), start=1))
+    first, last = np.zeros((2, size, size), np.int32)
+    for owners, order in ((last, bands), (first, bands[::-1])):
+        for number, band in order:
+            _fill(owners, band, compact.CORE_STRIDE, number)
+    return first != last
 
 
 def _segment_owners(found: Floats, usable: Floats, size: int) -> Pixels:
     """For each cell of the geometry map, one more than the index of the segment that covers it."""
     owners = np.zeros((size, size), np.int32)
-    middles = found * 0.8 + found[:, ::-1] * 0.2  # lines that are set close overlap at their edges
+    middles = ribbons.middle(found, 0.6)  # lines that are set close overlap at their edges
     rungs = lengths(found[:, 0] - found[:, 1])
     uniform = ribbons.is_straight(found) & (np.abs(rungs[:, 0] - rungs[:, -1]) < 0.08 * rungs[:, 0])
     segments = ribbons.POINTS - 1
-    for word in np.flatnonzero(usable):
+    for word in np.flatnonzero(usable).tolist():
         step = segments if uniform[word] else 1
         for start in range(0, segments, step):
             quad = middles[word, [0, 0, 1, 1], [start, start + step, start + step, start]]

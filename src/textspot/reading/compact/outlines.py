@@ -71,7 +71,8 @@ def _trace(points: Floats, chances: Floats, features: Floats) -> Outline:
     # Under perspective, one end is taller than the other.
     offset = position - weights @ position
     taper = (weights * offset) @ features[:, compact.LOG_HEIGHT] / max(weights @ offset**2, 1e-6)
-    heights = height * (1 + np.clip(taper, -1, 1) * (ribbons.STATIONS - weights @ position))
+    steepest = min(0.12 * np.ptp(frame.along) / height, 0.8)  # a short core is too little to judge by
+    heights = height * (1 + np.clip(taper, -steepest, steepest) * (ribbons.STATIONS - weights @ position))
     forward = unit(_TANGENTS @ centre)
     half = heights[:, None] / 2 * (upward(forward) + slant * forward)
     core = np.stack([centre + half, centre - half])

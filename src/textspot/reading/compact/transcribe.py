@@ -34,7 +34,7 @@ class Transcriber:
         by_width = defaultdict(list)
         for index, strip in enumerate(strips):
             by_width[strip.shape[1]].append(index)
-        transcripts = {}
+        transcripts: dict[int, Transcript] = {}
         for width, indices in by_width.items():
             size = max(_COLUMNS_PER_BATCH // width, 1)
             for batch in (indices[start : start + size] for start in range(0, len(indices), size)):
