@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 import typer
 
 from textspot.cli.console import needing_extra
-from textspot.data.dataset import read_dataset
 
 
 def synth(
@@ -27,12 +26,13 @@ def synth(
     """Draw labelled pictures, as a dataset folder."""
     with needing_extra("train"):
         from textspot.data.scene import Photos
+        from textspot.data.sources import open_dataset
         from textspot.synth.backgrounds import Backgrounds
         from textspot.synth.fonts import Fonts
         from textspot.synth.write import write_dataset
 
     with tempfile.TemporaryDirectory() as cache:
-        surfaces = Backgrounds([Photos(read_dataset(backgrounds), Path(cache))] if backgrounds else [])
+        surfaces = Backgrounds([Photos(open_dataset(backgrounds), Path(cache))] if backgrounds else [])
         write_dataset(
             output, Fonts(fonts or ()), surfaces, count=count, content=kind, size_wh=(width, height), seed=seed
         )

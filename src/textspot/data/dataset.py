@@ -21,6 +21,7 @@ class Label:
     polygon: tuple[tuple[float, float], ...]
     text: str
     ignore: bool = False
+    score: float | None = None  # of a prediction
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +80,10 @@ def _parse_word(word: object) -> Label:
     points = _field(word, "polygon", list)
     if not points or not all(_is_point(point) for point in points):
         raise ValueError("a polygon must be a list of [x, y] pairs of finite numbers")
-    return Label(tuple((x, y) for x, y in points), _field(word, "text", str, "" if ignore else None), ignore)
+    score = word.get("score") if isinstance(word, dict) else None
+    if score is not None and not (type(score) in (int, float) and math.isfinite(score)):
+        raise ValueError(f'"score" must be a number, not {score!r}')
+    return Label(tuple((x, y) for x, y in points), _field(word, "text", str, "" if ignore else None), ignore, score)
 
 
 def _is_point(point: object) -> bool:

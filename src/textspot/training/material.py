@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from textspot.data.dataset import read_dataset
 from textspot.data.scene import Photos
+from textspot.data.sources import open_dataset
 from textspot.synth.backgrounds import Backgrounds
 from textspot.synth.fonts import Fonts
 from textspot.training.recipe import RealData, Recipe
@@ -18,5 +18,5 @@ class Material:
 
     @classmethod
     def gather(cls, recipe: Recipe, cache: Path) -> "Material":
-        photos = {data: Photos(read_dataset(data.path), cache) for data in recipe.datasets}
+        photos = {data: Photos(open_dataset(data.path), cache) for data in recipe.datasets}
         return cls(photos, Fonts(recipe.fonts), Backgrounds(list(photos.values())))
