@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import signal
 import warnings
 from functools import partial
 from multiprocessing.queues import SimpleQueue
@@ -104,6 +105,7 @@ def restore(part: Part, info: ModelInfo, stored: bytes) -> nn.Module:
 
 def _work(index: int, recipe: Recipe, info: ModelInfo, work: Path, verbose: bool, errors: "SimpleQueue[str]") -> None:
     """The body of one network's process."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C and the parent's death both come as this: stop at once
     if verbose:
         show_progress()
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)

@@ -27,6 +27,8 @@ logger = logging.getLogger(__name__)
 _BATCHES_SORTED_TOGETHER = 12
 _COLUMNS_PER_STRIP = 128
 _WIDEST = 1024
+_UPSIDE_DOWN_SHARE = 0.05  # labelled as empty, so that the wrong way up is never read with confidence
+_READ_EITHER_WAY_UP = set("0689HIMNOSWXZbdlnopqsuxz .,:'-/()")
 _PAIR_SHARE = 0.25  # the detector sometimes joins two words, and the reader must then see the space
 # Labels join a few points with straight sides, but the detector's outlines are smooth: this fits a polynomial.
 _BASIS = np.vander(ribbons.STATIONS, 5)
@@ -87,6 +89,8 @@ class StripBatches:
         while columns > 0 or len(samples) < _BATCHES_SORTED_TOGETHER:
             is_real = self._words and random.random() < self._schedule.real_share
             sample = self._real(random) if is_real else _Sample(*draw())
+            if random.random() < _UPSIDE_DOWN_SHARE and len(set(sample.text) - _READ_EITHER_WAY_UP) > 1:
+                sample = _Sample(np.ascontiguousarray(sample.strip[::-1, ::-1]), "")
             if self._alphabet.covers(sample.text):
                 samples.append(sample)
                 columns -= sample.strip.shape[1]

@@ -19,9 +19,8 @@ from textspot.reading.runner import Runner
 
 _WIDEST_STRIP = 4096  # about 250 characters; attention's cost grows with the square of it
 # How much the detector's sense of up, and being upright in the picture, count against the reader's log chance.
-_UPNESS_WEIGHT = 4.0
-_UPRIGHT_WEIGHT = 1.0
-_SURE_UPNESS = 0.85
+_UPNESS_WEIGHT = 1.0
+_UPRIGHT_WEIGHT = 0.2
 # A logistic model of "the word is there and read right", over the terms of `_evidence`.
 _SCORE_WEIGHTS = np.array([-3.0, 1.0, 1.0, 5.0, 0.5])
 
@@ -37,7 +36,7 @@ class CompactSpotting:
         transcripts = self._transcribe(cut)
         # A word is read again upside down wherever that reading could win.
         to_beat = [t.log_chance + _lead_of(outline) for t, outline in zip(transcripts, outlines, strict=True)]
-        unsure = [i for i, bar in enumerate(to_beat) if bar < 0 and outlines[i].upness < _SURE_UPNESS]
+        unsure = [i for i, bar in enumerate(to_beat) if bar < 0]
         for index, second in zip(unsure, self._transcribe([cut[i][::-1, ::-1] for i in unsure]), strict=True):
             if second.log_chance > to_beat[index]:
                 outline = outlines[index]
