@@ -1,16 +1,13 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scoring.scenes import word
 
 from textspot import LabelError
 from textspot.data.dataset import Label, LabelledImage
 from textspot.scoring.join import join
-from textspot.scoring.plain import Tally, normalise, score, score_image
-
-
-def word(text, left=0, width=100, top=0, ignore=False):
-    return Label(((left, top), (left + width, top), (left + width, top + 10), (left, top + 10)), text, ignore)
-
+from textspot.scoring.plain import normalise, score, score_image
+from textspot.scoring.tally import Tally
 
 words = st.lists(
     st.builds(

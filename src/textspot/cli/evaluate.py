@@ -1,64 +1,73 @@
 """`textspot eval`."""
 
 import json
-from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from textspot.cli.console import ModelOption, ThreadsOption, open_spotter, with_progress
-from textspot.core.errors import ImageError, LabelError
-from textspot.core.result import DEFAULT_MIN_SCORE, Word
-from textspot.data.dataset import Dataset, Label, LabelledImage, read_dataset
-
-if TYPE_CHECKING:
-    from textspot.reading.spotter import Spotter
-
-_NAMES = {"detection": "detection", "end_to_end": "end to end", "words": "words"}
+from textspot.cli.scoring_options import (
+    BENCHMARKS,
+    DeleteAtOption,
+    LexiconOption,
+    MinScoreOption,
+    PairsOption,
+    gather_options,
+)
+from textspot.core.errors import LabelError
+from textspot.core.result import DEFAULT_MIN_SCORE
+from textspot.data.dataset import read_dataset
 
 
 def evaluate(
-    labels: Annotated[Path, typer.Argument(help="A dataset folder, or its labels.jsonl.")],
+    labels: Annotated[Path, typer.Argument(help="A dataset folder, or labels in any known format.")],
     predictions: Annotated[
         Path | None, typer.Argument(help="A JSON Lines file. Without it, the images are read.")
     ] = None,
-    protocol: Annotated[Literal["plain"], typer.Option(help="The rules of scoring.")] = "plain",
+    protocol: Annotated[str, typer.Option(metavar="ID", help=f"The rules: plain, {BENCHMARKS}.")] = "plain",
+    lexicon: LexiconOption = None,
+    pairs: PairsOption = None,
+    full_lexicon: Annotated[bool, typer.Option("--full-lexicon", help="Make the lexicon from the labels.")] = False,
+    delete_at: DeleteAtOption = None,
+    min_score: MinScoreOption = None,
+    breakdowns: Annotated[bool, typer.Option("--breakdowns", help="Add figures by word shape and height.")] = False,
+    training: Annotated[
+        list[Path] | None, typer.Option(metavar="LABELS", help="Add figures for words in and not in these labels.")
+    ] = None,
+    against: Annotated[Path | None, typer.Option(metavar="PREDICTIONS", help="Add a paired comparison.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write a page with the worst images and confusions.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with figures from 0 to 1.")] = False,
     model: ModelOption = None,
     threads: ThreadsOption = None,
 ) -> None:
     """Score predictions, or a model, against labels."""
-    from textspot.scoring.join import join
-    from textspot.scoring.plain import score
+    from textspot import scoring
+    from textspot.data.sources import open_dataset
+    from textspot.scoring.predictions import predict
+    from textspot.scoring.tables import heading, tables
 
     if predictions and model:
         raise typer.BadParameter("give PREDICTIONS or --model, not both")
-    dataset = read_dataset(labels)
+    if lexicon and full_lexicon:
+        raise typer.BadParameter("give --lexicon or --full-lexicon, not both")
+    dataset = open_dataset(labels)
     if not dataset.images:
         raise LabelError(f"{labels}: there are no labels to score against.")
+    entries = scoring.full_lexicon(dataset.images, protocol) if full_lexicon else lexicon
+    options = gather_options(dataset.images, min_score, entries, pairs, delete_at)
+    seen = [image for path in training for image in open_dataset(path).images] if training else None
+    other = scoring.evaluate(dataset.images, read_dataset(against).images, protocol, options) if against else None
     if predictions:
-        figures = score(join(dataset.images, read_dataset(predictions).images)).to_dict()
+        evaluation = scoring.evaluate(dataset.images, read_dataset(predictions).images, protocol, options)
     else:
-        figures = score(_read(dataset, open_spotter(model, threads, DEFAULT_MIN_SCORE))).to_dict()
-    if as_json:
-        print(json.dumps({"protocol": protocol, "images": len(dataset.images), **figures}))
-        return
-    print(f"{f'{protocol}, {len(dataset.images)} images':24}{'precision':>10}{'recall':>10}{'F':>10}")
-    for key, row in figures.items():
-        print(f"{_NAMES[key]:24}" + "".join(f"{100 * row[column]:10.1f}" for column in ("precision", "recall", "f")))
-
-
-def _read(dataset: Dataset, spotter: "Spotter") -> Iterator[tuple[Sequence[Label], Sequence[Word]]]:
-    by_file: dict[Path, list[LabelledImage]] = {}
-    for image in dataset.images:
-        by_file.setdefault(dataset.path_of(image), []).append(image)
-    for images, pages in zip(by_file.values(), with_progress(spotter.read_many(by_file), len(by_file)), strict=True):
-        if isinstance(pages, ImageError):
-            raise pages
-        for image in images:
-            if not 1 <= image.page <= len(pages):
-                raise LabelError(f"{dataset.path_of(image)}: it has no page {image.page}, but the labels name one.")
-            result = pages[image.page - 1]
-            dataset.check_size(image, result.width, result.height)
-            yield image.words, result.words
+        # The threshold judges rounded scores, so it needs those just below it too.
+        spotter = open_spotter(model, threads, DEFAULT_MIN_SCORE if min_score is None else max(min_score - 0.001, 0))
+        found = predict(dataset, lambda paths: with_progress(spotter.read_many(paths), len(paths)))
+        evaluation = scoring.evaluate(dataset.images, found, protocol, options)
+    summary = evaluation.to_dict(breakdowns=breakdowns or bool(report), training=seen, against=other)
+    print(json.dumps(summary) if as_json else "\n\n".join([heading(summary), *(t.as_text() for t in tables(summary))]))
+    if report:
+        scoring.write_report(report, evaluation, dataset, summary)

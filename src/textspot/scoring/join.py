@@ -4,6 +4,7 @@ import logging
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import PureWindowsPath
 
 from textspot.core.errors import LabelError
 from textspot.data.dataset import Label, LabelledImage
@@ -14,9 +15,12 @@ Key = tuple[str, int]  # image and page
 
 
 def join(
-    labels: Sequence[LabelledImage], predictions: Sequence[LabelledImage]
+    labels: Sequence[LabelledImage], predictions: Sequence[LabelledImage], *, strict: bool = False
 ) -> list[tuple[Sequence[Label], Sequence[Label]]]:
-    """Join on `image`, or else on its end or a file name that is unique. An image without predictions is all missed."""
+    """Join on `image`, or else on its end or a file name that is unique. An image without predictions is all missed.
+
+    A predicted image without labels is left out, or if `strict` is an error.
+    """
     labelled, unused = _by_key(labels, "labels"), _by_key(predictions, "predictions")
     joined = {key: unused.pop(key) for key in labelled if key in unused}
     # `read DATASET` names each image by a longer path than its labels do.
@@ -34,6 +38,11 @@ def join(
             joined[key] = unused.pop(by_name[name])
     if predictions and not joined:
         raise LabelError(f"No prediction is for a labelled image: the first is for {predictions[0].image}.")
+    if unused and strict:
+        raise LabelError(
+            f"{len(unused)} predicted images have no labels, such as {next(iter(unused))[0]}. "
+            "This protocol forbids that: remove their lines."
+        )
     if missing := [key for key in labelled if key not in joined]:
         logger.warning(
             "%d labelled images have no predictions and count as missed, such as %s", len(missing), missing[0][0]
@@ -43,6 +52,11 @@ def join(
             "%d predicted images have no labels and are left out, such as %s", len(unused), next(iter(unused))[0]
         )
     return [(image.words, joined[key].words if key in joined else ()) for key, image in labelled.items()]
+
+
+def stem_of(image: str) -> str:
+    """The file name without its suffix, after which benchmarks name an image's other files."""
+    return PureWindowsPath(image).stem  # takes either kind of slash
 
 
 def _by_key(images: Sequence[LabelledImage], kind: str) -> dict[Key, LabelledImage]:
