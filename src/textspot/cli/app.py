@@ -8,6 +8,7 @@ import typer
 
 from textspot import __version__
 from textspot.cli.console import complain
+from textspot.cli.data import data
 from textspot.cli.evaluate import evaluate
 from textspot.cli.read import read
 from textspot.cli.synth import synth
@@ -18,6 +19,7 @@ from textspot.core.progress import show_progress
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(read)
 app.command("eval")(evaluate)
+app.add_typer(data, name="data")
 app.command()(synth)
 app.command()(train)
 

@@ -1,26 +1,29 @@
 """The dataset folder, and prediction files, which have the same lines."""
 
+import dataclasses
 import json
-import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import Any
 
 from textspot.core.errors import LabelError
 from textspot.core.files import replacing
+from textspot.data.fields import Polygon, field, optional_number, polygon, size
+from textspot.data.label_file import LabelFile
 
 LABELS_FILE = "labels.jsonl"
-_EXPECTED = '{"image": "a.jpg", "words": [{"polygon": [[x, y], ...], "text": "Open"}]}'
+EXPECTED = 'a line for each image, like {"image": "a.jpg", "words": [{"polygon": [[x, y], ...], "text": "Open"}]}'
 
 
 @dataclass(frozen=True, slots=True)
 class Label:
     """A labelled or predicted word. Its polygon may have any number of points and either winding."""
 
-    polygon: tuple[tuple[float, float], ...]
+    polygon: Polygon
     text: str
     ignore: bool = False
+    script: str | None = dataclasses.field(default=None, kw_only=True)  # as the labels name it, such as Latin
+    line: int | None = dataclasses.field(default=None, kw_only=True, compare=False)  # where it has one of its own
     score: float | None = None  # of a prediction
 
 
@@ -31,15 +34,25 @@ class LabelledImage:
     width: int | None = None
     height: int | None = None
     page: int = 1
+    _: KW_ONLY
+    found_at: Path | None = dataclasses.field(default=None, compare=False)  # other formats name images loosely
+    label_file: str = dataclasses.field(default="", compare=False)
+    line: int | None = dataclasses.field(default=None, compare=False)
+
+    def where(self, word: Label | None = None) -> str:
+        """The file and line that this image, or a word of it, was read from."""
+        line = (word and word.line) or self.line
+        return f"{self.label_file}:{line}" if line else self.label_file
 
 
 @dataclass(frozen=True)
 class Dataset:
     folder: Path
     images: tuple[LabelledImage, ...]
+    form: str = "textspot"  # the format that it was read from
 
     def path_of(self, image: LabelledImage) -> Path:
-        return self.folder / image.image.replace("\\", "/")
+        return image.found_at or self.folder / image.image.replace("\\", "/")
 
     def check_size(self, image: LabelledImage, width: int, height: int) -> None:
         if (image.width or width, image.height or height) != (width, height):
@@ -51,58 +64,44 @@ class Dataset:
 
 def read_dataset(path: Path) -> Dataset:
     """Read a dataset folder, or a JSON Lines file of labels or predictions. Raises LabelError, with file and line."""
-    file = path / LABELS_FILE if path.is_dir() else path
-    images = []
-    try:
-        with file.open(encoding="utf-8-sig") as lines:
-            for number, line in enumerate(lines, start=1):
-                if line.strip():
-                    images.append(_parse_line(line, f"{file}:{number}"))
-    except OSError as error:
-        raise LabelError(f"{file}: {error.strerror}. Give a folder with a {LABELS_FILE}, or such a file.") from error
-    except UnicodeDecodeError as error:
-        raise LabelError(f"{file}: not UTF-8 text. Save it as UTF-8.") from error
-    return Dataset(file.parent, tuple(images))
+    file = LabelFile(path / LABELS_FILE if path.is_dir() else path)
+    with file.expecting(EXPECTED):
+        return Dataset(file.path.parent, tuple(read_lines(file)))
 
 
-def _parse_line(line: str, where: str) -> LabelledImage:
-    try:
+def read_lines(file: LabelFile) -> Iterator[LabelledImage]:
+    for line in file.lines():
         record = json.loads(line)
-        words = tuple(_parse_word(word) for word in _field(record, "words", list))
-        width, height = (int(record[key]) if record.get(key) is not None else None for key in ("width", "height"))
-        return LabelledImage(_field(record, "image", str), words, width, height, _field(record, "page", int, 1))
-    except (ValueError, TypeError, OverflowError) as error:
-        raise LabelError(f"{where}: {error}. Each line must be like {_EXPECTED}") from error
+        words = tuple(map(_parse_word, file.each("word", field(record, "words", list))))
+        name, page = field(record, "image", str), field(record, "page", int, 1)
+        yield LabelledImage(name, words, *size(record), page, label_file=file.shown, line=file.line)
 
 
 def _parse_word(word: object) -> Label:
-    ignore = _field(word, "ignore", bool, False)
-    points = _field(word, "polygon", list)
-    if not points or not all(_is_point(point) for point in points):
-        raise ValueError("a polygon must be a list of [x, y] pairs of finite numbers")
-    score = word.get("score") if isinstance(word, dict) else None
-    if score is not None and not (type(score) in (int, float) and math.isfinite(score)):
-        raise ValueError(f'"score" must be a number, not {score!r}')
-    return Label(tuple((x, y) for x, y in points), _field(word, "text", str, "" if ignore else None), ignore, score)
-
-
-def _is_point(point: object) -> bool:
-    return type(point) is list and len(point) == 2 and all(type(v) in (int, float) and math.isfinite(v) for v in point)
-
-
-def _field(record: object, key: str, kind: type, default: object = None) -> Any:
-    value = record.get(key, default) if isinstance(record, dict) else None
-    if not isinstance(value, kind):
-        raise ValueError(f'"{key}" is missing' if value is None else f'"{key}" must be {kind.__name__}, not {value!r}')
-    return value
+    ignore, points = field(word, "ignore", bool, False), field(word, "polygon", list)
+    if not points or type(points[0]) is not list:  # four numbers could be any kind of box
+        raise ValueError("a polygon must be a list of [x, y] pairs")
+    text = field(word, "text", str, "") if ignore else field(word, "text", str)
+    score = optional_number(word, "score")
+    return Label(polygon(points), text, ignore, score, script=field(word, "script", str, None))
 
 
 def write_labels(folder: Path, images: Iterable[LabelledImage]) -> None:
     """Write a dataset folder's labels: all of them or, after an error, none."""
-    with replacing(folder / LABELS_FILE) as draft, draft.open("w", encoding="utf-8") as file:
+    with replacing(folder / LABELS_FILE) as draft:
+        write_lines(draft, images)
+
+
+def write_lines(path: Path, images: Iterable[LabelledImage]) -> None:
+    with path.open("w", encoding="utf-8") as file:
         for image in images:
             record: dict[str, object] = {"image": image.image, "width": image.width, "height": image.height}
             if image.page != 1:
                 record["page"] = image.page
-            record["words"] = [{"polygon": w.polygon, "text": w.text, "ignore": w.ignore} for w in image.words]
+            record["words"] = list(map(_word_record, image.words))
             file.write(json.dumps(record, ensure_ascii=False) + "\n")
+
+
+def _word_record(word: Label) -> dict[str, object]:
+    record = {"polygon": word.polygon, "text": word.text, "ignore": word.ignore}
+    return record | {key: value for key, value in (("script", word.script), ("score", word.score)) if value is not None}

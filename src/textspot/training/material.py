@@ -18,5 +18,5 @@ class Material:
 
     @classmethod
     def gather(cls, recipe: Recipe, cache: Path) -> "Material":
-        photos = {data: Photos(open_dataset(data.path), cache) for data in recipe.datasets}
+        photos = {data: Photos(open_dataset(data.path, cache=cache), cache) for data in recipe.datasets}
         return cls(photos, Fonts(recipe.fonts), Backgrounds(list(photos.values())))
