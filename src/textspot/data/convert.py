@@ -129,7 +129,9 @@ def _inside_output(images: list[LabelledImage]) -> list[LabelledImage]:
     """Names stay as they are where they can. Those that lead outside keep only the folders that tell them apart."""
     paths = [_without_way_out(image.image) for image in images]
     outside = [leaves_its_folder(image.image) for image in images]
-    shared = os.path.commonpath([path.parent for path, out in zip(paths, outside, strict=True) if out] or [""])
+    shared = os.path.commonpath(
+        [path.parent for path, out in zip(paths, outside, strict=True) if out] or [PurePosixPath()]
+    )
     paths = [path.relative_to(shared) if out else path for path, out in zip(paths, outside, strict=True)]
     folder = "images" if any(image.found_at for image in images) and all(len(p.parts) == 1 for p in paths) else ""
     placed = []

@@ -71,6 +71,8 @@ def read_dataset(path: Path) -> Dataset:
 
 def read_lines(file: LabelFile) -> Iterator[LabelledImage]:
     for line in file.lines():
+        if line == "[" or line.startswith("[{"):
+            raise ValueError("this is one JSON document, not JSON Lines")
         record = json.loads(line)
         words = tuple(map(_parse_word, file.each("word", field(record, "words", list))))
         name, page = field(record, "image", str), field(record, "page", int, 1)

@@ -42,6 +42,7 @@ def flag(record: object, key: str, default: bool = False) -> bool:
 
 def number(value: Any) -> float:
     """From a number or its digits. A whole number stays an int, so that it is written back as it came."""
+    found: Any
     try:
         found = (
             (int(value) if value.strip().lstrip("+-").isdecimal() else float(value)) if type(value) is str else value

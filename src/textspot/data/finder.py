@@ -61,9 +61,9 @@ class Finder:
         for picture in self._by_stem.get(_key(stem), ()):
             same_stem = _folded(stem) in (_folded(picture.stem), UPLOAD_PREFIX.sub("", _folded(picture.stem)))
             up, down = _ways_apart(Path(os.path.abspath(label_file)), picture)
-            ours, theirs = (set(_SPLIT.findall("/".join(way).lower())) for way in (up, down[:-1]))
+            ours, theirs = (set(_SPLIT.findall("/".join(way).lower())) for way in (up + folder.parts, down[:-1]))
             # The splits of one set use the same file names.
-            other_split = not self._images and not ours & theirs and ours and theirs and "test" in ours | theirs
+            other_split = not self._images and ours and theirs and not ours & theirs
             if (same_stem or suffix is None) and not other_split:
                 shared = _shared_start(folder.parts[::-1], picture.parent.parts[::-1])
                 fit = shared, same_stem, len(ours & theirs), picture.suffix == suffix, -len(up), -len(down)

@@ -14,7 +14,7 @@ from textspot.data.dataset import LABELS_FILE, Dataset, LabelledImage, read_data
 from textspot.data.finder import Finder, Match, visible_files
 from textspot.data.formats import coco, own
 from textspot.data.formats.base import Format
-from textspot.data.formats.registry import LABEL_SUFFIXES, format_named, recognise
+from textspot.data.formats.registry import LABEL_ENDINGS, format_named, recognise
 from textspot.data.label_file import LabelFile
 
 logger = logging.getLogger(__name__)
@@ -62,7 +62,7 @@ def _label_files(path: Path, root: Path, wanted: Format | None) -> list[LabelFil
     if wanted in (None, own.FORMAT) and (root / LABELS_FILE).exists():
         paths = [root / LABELS_FILE]
     else:
-        paths = [file for file in visible_files(root) if file.suffix.lower() in LABEL_SUFFIXES and file.is_file()]
+        paths = [file for file in visible_files(root) if file.name.lower().endswith(LABEL_ENDINGS) and file.is_file()]
     if not paths:
         raise LabelError(f"{path / LABELS_FILE}: No such file, and there are no other label files in {path}.")
     return [LabelFile(file, str(path / file.relative_to(root))) for file in paths]

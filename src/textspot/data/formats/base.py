@@ -70,7 +70,7 @@ def image(
     line = file.line  # before reading the words moves it on
     if not name.strip():
         raise ValueError("an image has no name")
-    return LabelledImage(name.strip(), tuple(words), width, height, label_file=file.shown, line=line)
+    return LabelledImage(name, tuple(words), width, height, label_file=file.shown, line=line)
 
 
 def as_polygon(points: Floats) -> Polygon:

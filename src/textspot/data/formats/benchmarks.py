@@ -103,7 +103,7 @@ FORMATS = (
         names=("art", "lsvt"),
         read=_read_art,
         expected='{"gt_1": [{"points": [[x, y], ...], "transcription": "text", "illegibility": false}]}',
-        signature=(rb"\A\W*\{", *json_keys("transcription")),
+        signature=(rb"\A\W*\{", *json_keys("transcription|illegibility")),
         image_suffix=".jpg",
     ),
 )

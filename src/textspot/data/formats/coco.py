@@ -109,8 +109,8 @@ def _text(file: LabelFile, record: dict[str, Any], alphabet: str | None) -> str:
         key = fields.first_key(holder, "text", "transcription", "utf8_string")
         if field(holder, key, default=None) is not None:
             return fields.text_field(holder, key)
-    indexes = field(record, "rec", list, [])
-    if not all(type(index) is int and index >= 0 for index in indexes):
+    numbers = list(map(fields.number, field(record, "rec", list, [])))
+    if (indexes := [abs(int(number)) for number in numbers]) != numbers:
         raise ValueError('"rec" must be a list of indexes from 0')
     if not alphabet and indexes and (max(indexes) > len(_ASCII) + 1 or _has_other_padding(indexes)):
         raise ValueError('"rec" is not in AdelaiDet\'s table of 96 symbols: give the right one to --alphabet')

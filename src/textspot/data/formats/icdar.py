@@ -18,10 +18,11 @@ from textspot.data.scripts import NAMED_IN_LABELS
 
 PREFIX = re.compile(r"(?:(?:poly_|rect_)?gt_|res_)", re.IGNORECASE)
 
-_NUMBER = r"[-+]?\d+(?:\.\d*)?"
+_NUMBER = r"[-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?"
 _NEXT_FIELD = rf"\s*{_NUMBER}\s*,"
 _QUOTED = re.compile(r'([^"]*?)[\s,]*(?:"(.*)")?')
 _LOOKS_QUOTED = re.compile(rf'(?:{_NUMBER}[\s,]+){{4,}}".*"|(?:{_NUMBER}[\s,]+){{3}}{_NUMBER}')
+_LOOKS_UNQUOTED = re.compile(rf'(?:{_NEXT_FIELD}){{8}}(?!.*,\s*".*"$|\s*".*"$)')
 _LOOKS_LIKE_CTW = re.compile(rf"(?:{_NEXT_FIELD}){{6,}}\s*####.*|(?:{_NEXT_FIELD}){{31}}\s*{_NUMBER}")
 _LOOKS_LIKE_POLYGON = re.compile(rf"(?:{_NEXT_FIELD}){{12}}")
 _LOOKS_LIKE_MLT = re.compile(rf"(?:{_NEXT_FIELD}){{8}}\s*([A-Za-z]+)\s*,.")
@@ -34,13 +35,17 @@ def stem_of(file: LabelFile) -> str:
     return file.path.stem[prefix.end() if prefix else 0 :]
 
 
+def word_lines(file: LabelFile) -> Iterator[str]:
+    return (line for line in file.lines() if line.strip(", \t"))  # a spreadsheet saves an empty row as commas
+
+
 def _read(parse: Callable[[LabelFile, str], Label], file: LabelFile) -> Iterator[LabelledImage]:
-    yield image(file, stem_of(file), (parse(file, line) for line in file.lines()))
+    yield image(file, stem_of(file), (parse(file, line) for line in word_lines(file)))
 
 
 def _read_quads(file: LabelFile) -> Iterator[LabelledImage]:
     # A file may hold outlines alone. Among lines with text, eight fields are seven coordinates and a number.
-    with_text = any(line.count(",") > 7 for line in list(file.lines()))
+    with_text = any(line.count(",") > 7 for line in list(word_lines(file)))
     return _read(partial(_quad, leading=8 if with_text else 7), file)
 
 
@@ -106,10 +111,16 @@ def dialect(names: Sequence[str], lines: Sequence[str]) -> Format:
     def share(test: Callable[[str], object]) -> float:
         return sum(1 for line in lines if test(line)) / max(len(lines), 1)
 
+    # A text may end in a comma, so taking the commas away would be a guess.
+    if len(lines) > 2 and share(re.compile(r"[^\d\s,],+$").search) > 0.5:
+        raise ValueError(
+            "most texts end in a comma, as when a spreadsheet has saved them. Remove the commas or, if they belong "
+            "to the text, name the format with --from"
+        )
     if share(_LOOKS_LIKE_CTW.fullmatch) >= 0.5:
         return CTW1500
     is_lone_quad = len(lines) == 1 and re.match(r'(?:\d+,){8}"', lines[0])  # CVAT would write decimals
-    if share(_LOOKS_QUOTED.fullmatch) > 0.5 and not is_lone_quad:
+    if share(_LOOKS_QUOTED.fullmatch) > share(_LOOKS_UNQUOTED.match) and not is_lone_quad:
         return QUOTED
     if share(_LOOKS_LIKE_POLYGON.match) > 0.1:
         return POLYGONS
@@ -142,7 +153,9 @@ def _line(label: Label, losses: Losses) -> str:
     return "".join(f"{x},{y}," for x, y in whole) + text + "\n"
 
 
-_dialect = partial(Format, signature=(rb"(?m)^[^\w{\[<\n]*(?:[-+]?\d[\d.]*[ \t,;]+){3}[-+]?\d",), image_suffix=".jpg")
+_dialect = partial(
+    Format, signature=(rb"(?m)^[^\w{\[<\n]*(?:[-+]?\d[-+\d.eE]*[ \t,;\"]+){3}[-+]?\d",), image_suffix=".jpg"
+)
 _CORNERS = "x1,y1,x2,y2,x3,y3,x4,y4"
 
 ICDAR2015 = _dialect(

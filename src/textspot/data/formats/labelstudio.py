@@ -57,7 +57,7 @@ def _read(file: LabelFile) -> Iterator[LabelledImage]:
         regions: dict[object, list[Any]] = {}
         for result in results:
             regions.setdefault(str(field(result, "id", default=id(result))), []).append(result)
-        sizes = (fields.size(result, "original_width", "original_height") for result in [*results, task["data"]])
+        sizes = (fields.size(result, "original_width", "original_height") for result in [*results, field(task, "data")])
         size = next(filter(all, sizes), (None, None))
         words = (_word(file, parts, *size) for _, parts in file.entries("region", regions))
         images.append(image(file, name, filter(None, words), *size))

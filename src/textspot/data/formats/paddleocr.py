@@ -24,7 +24,7 @@ def _read(file: LabelFile) -> Iterator[LabelledImage]:
     for line in file.lines():
         if not (match := _LINE.fullmatch(line)):
             raise ValueError("there is no tab after the image's path")
-        name, listed = (part for part in match.groups() if part is not None)
+        name, listed = (part.strip() for part in match.groups() if part is not None)
         if not isinstance(records := json.loads(listed), list):
             raise ValueError("what follows the tab is not a list")
         yield image(file, name, (_word(file, record) for record in file.each("word", records)))

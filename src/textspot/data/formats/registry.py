@@ -24,7 +24,7 @@ from textspot.data.label_file import LabelFile
 
 logger = logging.getLogger(__name__)
 
-LABEL_SUFFIXES = frozenset({".txt", ".json", ".jsonl", ".gz", ".xml", ".mat"})
+LABEL_ENDINGS = (".txt", ".json", ".jsonl", ".json.gz", ".jsonl.gz", ".xml", ".mat")
 # A file is in the first whose signature it has, so the loosest signatures come last.
 FORMATS = (
     own.FORMAT,
@@ -121,5 +121,6 @@ def _refined(form: Format, files: list[LabelFile]) -> Format:
     lines: list[str] = []
     for file in islice(files, _FILES_FOR_DIALECT):
         with file.expecting(form.expected):
-            lines += file.lines()
-    return icdar.dialect([file.path.stem for file in files], lines)
+            lines += icdar.word_lines(file)
+    with files[0].expecting(form.expected):
+        return icdar.dialect([file.path.stem for file in files], lines)
