@@ -35,8 +35,8 @@ def run_plain(wheel, *arguments):
     return subprocess.run(command, cwd=wheel.parent, capture_output=True, encoding="utf-8")
 
 
-def blocks(repository, language):
-    return re.findall(f"```{language}\n(.*?)```", (repository / "README.md").read_text("utf-8"), re.DOTALL)
+def blocks(repository, language, page="README.md"):
+    return re.findall(f"```{language}\n(.*?)```", (repository / page).read_text("utf-8"), re.DOTALL)
 
 
 def test_the_wheel_is_small_and_typed(wheel):
@@ -55,6 +55,12 @@ def test_a_command_without_its_extra_prints_the_install_line(wheel, arguments):
     done = run_plain(wheel, *arguments)
     assert done.returncode == 1
     assert re.fullmatch(r"textspot: .* pip install '\.\[train\]'\n", done.stderr)
+
+
+def test_the_manuals_python_runs(repository, monkeypatch, capsys):
+    monkeypatch.chdir(repository)
+    exec(blocks(repository, "python", "docs/reading.md")[0], {})
+    assert "missing.jpg: No such file" in capsys.readouterr().out
 
 
 def test_the_readmes_python_runs(repository, monkeypatch, capsys):

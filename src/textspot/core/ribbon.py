@@ -12,6 +12,7 @@ from textspot.core.geometry import lengths, signed_area, unit
 
 POINTS = 13
 STATIONS = np.linspace(0, 1, POINTS)
+_LINE_FIT, _CURVE_FIT = (np.vander(STATIONS, n) @ np.linalg.pinv(np.vander(STATIONS, n)) for n in (2, 5))
 _STRAIGHT_TOLERANCE = 0.02  # in heights
 # A box of several characters cannot be this many times taller than each character is wide: it is a turned word.
 _TALLEST_CHARACTER = 7.0
@@ -125,6 +126,19 @@ def height(ribbons: Floats) -> Floats:
 def middle(ribbons: Floats, share: float | Floats) -> Floats:
     """The ribbons narrowed about their centre lines, to this share of their height."""
     return ribbons + (ribbons[..., ::-1, :, :] - ribbons) * (1 - share) / 2
+
+
+def joined(first: Floats, second: Floats) -> Floats:
+    """One smooth ribbon over two neighbours in a line."""
+    top, bottom = np.concatenate([first[:, : POINTS * 3 // 4], second[:, POINTS // 4 :]], axis=1)  # ends may overlap
+    both = from_edges(top, bottom)
+    straight = _LINE_FIT @ both
+    return straight if np.abs(both - straight).max() < 0.15 * height(both) else smoothed(both)
+
+
+def smoothed(ribbon: Floats) -> Floats:
+    """With each edge fitted by a polynomial, as the detector's outlines are."""
+    return _CURVE_FIT @ ribbon
 
 
 def turned_over(ribbons: Floats) -> Floats:

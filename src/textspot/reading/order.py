@@ -42,8 +42,8 @@ def arrange(words: Sequence[Spotted]) -> list[list[Spotted]]:
     return [[words[index] for index in lines[line]] for line in _cut_apart(boxes)]
 
 
-def find_successors(outlines: Floats) -> dict[int, int]:
-    """For each word that has one, the next word of its line."""
+def find_successors(outlines: Floats, widest_gap: float = _WIDEST_GAP) -> dict[int, int]:
+    """For each of the ribbons that has one, the next in its line. `widest_gap` is in heights."""
     centres, heights = ribbons.centre_line(outlines), np.maximum(ribbons.height(outlines), 1e-6)
     starts, ends = centres[:, 0], centres[:, -1]
     entering, leaving = unit(centres[:, 1] - starts), unit(ends - centres[:, -2])
@@ -52,7 +52,7 @@ def find_successors(outlines: Floats) -> dict[int, int]:
     direction, height = unit(leaving[left] + entering[right]), (heights[left] + heights[right]) / 2
     jump = (starts[right] - ends[left]) / height[:, None]
     gap, step = (jump * direction).sum(axis=1), np.abs((jump * upward(direction)).sum(axis=1))
-    fits = (left != right) & (gap > -_DEEPEST_OVERLAP) & (gap < _WIDEST_GAP) & (step < _GREATEST_STEP)
+    fits = (left != right) & (gap > -_DEEPEST_OVERLAP) & (gap < widest_gap) & (step < _GREATEST_STEP)
     fits &= ((ends[right] - ends[left]) * direction).sum(axis=1) > 0
     fits &= (leaving[left] * entering[right]).sum(axis=1) > _LEAST_ALIGNMENT
     fits &= np.abs(np.log(heights[left] / heights[right])) < np.log(_GREATEST_HEIGHT_RATIO)

@@ -13,7 +13,6 @@ from textspot.core import strips
 from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Floats, Random
 from textspot.core.compact import STRIP_HEIGHT, STRIP_WIDTH_MULTIPLE
-from textspot.core.geometry import lengths
 from textspot.data.scene import Outlines
 from textspot.reading.order import find_successors
 from textspot.synth.camera import photograph
@@ -30,9 +29,6 @@ _WIDEST = 1024
 _UPSIDE_DOWN_SHARE = 0.05  # labelled as empty, so that the wrong way up is never read with confidence
 _READ_EITHER_WAY_UP = set("0689HIMNOSWXZbdlnopqsuxz .,:'-/()")
 _PAIR_SHARE = 0.25  # the detector sometimes joins two words, and the reader must then see the space
-# Labels join a few points with straight sides, but the detector's outlines are smooth: this fits a polynomial.
-_BASIS = np.vander(ribbons.STATIONS, 5)
-_SMOOTHING = _BASIS @ np.linalg.pinv(_BASIS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,14 +39,10 @@ class _Sample:
 
 
 def _with_next_word(outlines: Outlines, first: int) -> tuple[Floats, str] | None:
-    second = find_successors(outlines.ribbons).get(first)
+    second = find_successors(outlines.ribbons, 0.5).get(first)  # a wider gap may hold something unlabelled
     if second is None or not outlines.directed[second]:
         return None
-    ending, beginning = ribbons.centre_line(outlines.ribbons[[first, second]])
-    if lengths(beginning[0] - ending[-1]) > 0.5 * ribbons.height(outlines.ribbons[first]):
-        return None  # there is room for something unlabelled between them
-    top, bottom = np.concatenate(outlines.ribbons[[first, second]], axis=1)
-    return ribbons.from_edges(top, bottom), f"{outlines.texts[first]} {outlines.texts[second]}"
+    return ribbons.joined(*outlines.ribbons[[first, second]]), f"{outlines.texts[first]} {outlines.texts[second]}"
 
 
 class StripBatches:
@@ -108,7 +100,7 @@ class StripBatches:
         ribbon, text = scene.outlines.ribbons[word], scene.outlines.texts[word]
         if random.random() < _PAIR_SHARE and (pair := _with_next_word(scene.outlines, word)):
             ribbon, text = pair
-        ribbon = jitter(random, _SMOOTHING @ ribbon)
+        ribbon = jitter(random, ribbons.smoothed(ribbon))
         colours = strips.straighten(scene.pixels, ribbon, min(jittered_width(random, ribbon), _WIDEST))
         channel = strips.principal_channel(colours) if random.random() < 0.75 else colours @ random.dirichlet([1, 1, 1])
         spread = min(float(np.ptp(channel)), 255)

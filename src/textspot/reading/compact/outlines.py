@@ -12,7 +12,7 @@ from textspot.core import ribbon as ribbons
 from textspot.core.arrays import Floats
 from textspot.core.geometry import lengths, unit, upward
 
-CORE_THRESHOLD = 0.4
+CORE_THRESHOLD = 0.33
 _LEAST_CELLS = 3
 _LEAST_CONFIDENCE = 0.5
 _STRAIGHT_BULGE = 0.1  # in heights: a centre line that strays less than this from straight is straight

@@ -1,7 +1,8 @@
 """The compact family's way from a picture to words: find, straighten, read, and weigh."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,18 +12,26 @@ from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Floats, Pixels
 from textspot.core.compact import STRIP_WIDTH_MULTIPLE
 from textspot.core.geometry import unit
+from textspot.reading.compact import score
 from textspot.reading.compact.outlines import Outline
 from textspot.reading.compact.search import find_words
 from textspot.reading.compact.transcribe import Transcriber, Transcript
-from textspot.reading.order import Spotted
+from textspot.reading.order import Spotted, find_successors
 from textspot.reading.runner import Runner
 
 _WIDEST_STRIP = 4096  # about 250 characters; attention's cost grows with the square of it
 # How much the detector's sense of up, and being upright in the picture, count against the reader's log chance.
 _UPNESS_WEIGHT = 1.0
 _UPRIGHT_WEIGHT = 0.2
-# A logistic model of "the word is there and read right", over the terms of `_evidence`.
-_SCORE_WEIGHTS = np.array([-3.0, 1.0, 1.0, 5.0, 0.5])
+_JOINING_GAP = -0.05  # in heights: neighbours that overlap by this much may be pieces of one word
+_JOINING_ROUNDS = 2
+_UNSURE = -0.15  # a log chance
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    outline: Outline
+    transcript: Transcript
 
 
 class CompactSpotting:
@@ -31,18 +40,41 @@ class CompactSpotting:
         self._transcribe = Transcriber(reader, alphabet)
 
     def __call__(self, pixels: Pixels) -> list[Spotted]:
-        outlines = find_words(pixels, self._detector)
-        cut = [cut_strip(pixels, outline.ribbon) for outline in outlines]
-        transcripts = self._transcribe(cut)
-        # A word is read again upside down wherever that reading could win.
-        to_beat = [t.log_chance + _lead_of(outline) for t, outline in zip(transcripts, outlines, strict=True)]
-        unsure = [i for i, bar in enumerate(to_beat) if bar < 0]
-        for index, second in zip(unsure, self._transcribe([cut[i][::-1, ::-1] for i in unsure]), strict=True):
-            if second.log_chance > to_beat[index]:
-                outline = outlines[index]
-                outlines[index] = Outline(ribbons.turned_over(outline.ribbon), outline.confidence, 0)
-                transcripts[index] = second
-        return [word for pair in zip(outlines, transcripts, strict=True) for word in _words(*pair)]
+        readings = self._right_way_up(pixels, self._read(pixels, find_words(pixels, self._detector)))
+        for _ in range(_JOINING_ROUNDS):
+            readings = self._with_pieces_joined(pixels, readings)
+        return [word for reading in readings for word in _words(reading)]
+
+    def _read(self, pixels: Pixels, outlines: Sequence[Outline]) -> list[_Reading]:
+        return list(map(_Reading, outlines, self._transcribe([cut_strip(pixels, o.ribbon) for o in outlines])))
+
+    def _right_way_up(self, pixels: Pixels, readings: list[_Reading]) -> list[_Reading]:
+        """Read each word again upside down, wherever that reading could win."""
+        to_beat = [reading.transcript.log_chance + _lead_of(reading.outline) for reading in readings]
+        unsure = {index: readings[index].outline for index, bar in enumerate(to_beat) if bar < 0}
+        turned = [replace(outline, ribbon=ribbons.turned_over(outline.ribbon)) for outline in unsure.values()]
+        seconds = zip(unsure, self._read(pixels, turned), strict=True)
+        better = {index: second for index, second in seconds if second.transcript.log_chance > to_beat[index]}
+        return [better.get(index, reading) for index, reading in enumerate(readings)]
+
+    def _with_pieces_joined(self, pixels: Pixels, readings: list[_Reading]) -> list[_Reading]:
+        """The detector can cut a word in two, most often at a point or hyphen. The reader says if there is a space."""
+        if len(readings) < 2:
+            return readings
+        neighbours = find_successors(np.stack([reading.outline.ribbon for reading in readings]), _JOINING_GAP)
+        pairs = [
+            (a, b) for a, b in neighbours.items() if _may_be_pieces(readings[a].transcript, readings[b].transcript)
+        ]
+        wholes = self._read(pixels, [_joined(readings[a].outline, readings[b].outline) for a, b in pairs])
+        used: set[int] = set()
+        joined = []
+        for pair, whole in zip(pairs, wholes, strict=True):
+            apart = sum(max(readings[index].transcript.log_chance, -2) for index in pair)
+            is_one_word = " " not in whole.transcript.text and whole.transcript.log_chance > min(apart, _UNSURE)
+            if is_one_word and used.isdisjoint(pair):
+                used.update(pair)
+                joined.append(whole)
+        return joined + [reading for index, reading in enumerate(readings) if index not in used]
 
 
 def cut_strip(pixels: Pixels, ribbon: Floats) -> Floats:
@@ -57,8 +89,18 @@ def _lead_of(outline: Outline) -> float:
     return _UPNESS_WEIGHT * outline.upness + _UPRIGHT_WEIGHT * rightward
 
 
-def _words(outline: Outline, transcript: Transcript) -> Iterator[Spotted]:
+def _may_be_pieces(first: Transcript, second: Transcript) -> bool:
+    """Two sure readings that meet letter to letter are two words."""
+    return not (first.text[-1:] + second.text[:1]).isalpha() or min(first.log_chance, second.log_chance) < _UNSURE
+
+
+def _joined(first: Outline, second: Outline) -> Outline:
+    return Outline(ribbons.joined(first.ribbon, second.ribbon), max(first.confidence, second.confidence), first.upness)
+
+
+def _words(reading: _Reading) -> Iterator[Spotted]:
     """One word, or several where the reader saw spaces that the detector did not."""
+    outline, transcript = reading.outline, reading.transcript
     spans = [match.span() for match in re.finditer(r"\S+", transcript.text)]
     margin = strips.end_margin(outline.ribbon)
     positions = np.clip(transcript.positions * (1 + 2 * margin) - margin, 0, 1)
@@ -68,10 +110,5 @@ def _words(outline: Outline, transcript: Transcript) -> Iterator[Spotted]:
             first = 0 if number == 0 else 0.7 * positions[start - 1] + 0.3 * positions[start]
             last = 1 if number == len(spans) - 1 else 0.7 * positions[end] + 0.3 * positions[end - 1]
             ribbon = ribbons.section(ribbon, (first, last))
-        odds = _SCORE_WEIGHTS @ _evidence(outline, transcript.log_chances[start:end])
-        yield Spotted(ribbon, transcript.text[start:end], float(1 / (1 + np.exp(-odds))))
-
-
-def _evidence(outline: Outline, log_chances: Floats) -> Floats:
-    doubt = -float(log_chances.sum())
-    return np.array([1, -np.log(doubt + 0.01), -min(doubt, 5), outline.confidence, np.log(min(len(log_chances), 8))])
+        evidence = score.evidence(outline.confidence, transcript.log_chances[start:end])
+        yield Spotted(ribbon, transcript.text[start:end], score.chance(evidence))

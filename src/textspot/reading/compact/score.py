@@ -1,0 +1,17 @@
+"""A word's score: a logistic model of "it is there and read right"."""
+
+import numpy as np
+
+from textspot.core.arrays import Floats
+
+_WEIGHTS = np.array([-4.54, 0.66, 0.88, 4.57, 0.49])  # from benchmarks/calibrate.py, for the shipped model
+
+
+def evidence(detector_confidence: float, log_chances: Floats) -> Floats:
+    """The model's terms, from the reader's log chance of each character."""
+    doubt = -float(log_chances.sum())
+    return np.array([1, -np.log(doubt + 0.01), -min(doubt, 5), detector_confidence, np.log(min(len(log_chances), 8))])
+
+
+def chance(terms: Floats) -> float:
+    return float(1 / (1 + np.exp(-_WEIGHTS @ terms)))
