@@ -1,4 +1,4 @@
-"""Converts 100,000 drawn-up labels to each format and back, and prints the CPU time and peak memory of each command."""
+"""Converts 100,000 made-up labels to each format and back, and prints the CPU time and peak memory of each command."""
 
 import argparse
 import math

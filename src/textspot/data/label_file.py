@@ -4,7 +4,7 @@ import gzip
 import json
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -78,8 +78,8 @@ class LabelFile:
                 yield stripped
         self.line = None
 
-    def json(self) -> Any:
-        return json.loads(self.text())
+    def json(self, object_hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
+        return json.loads(self.text(), object_hook=object_hook)
 
     def each(self, noun: str, items: Iterable[Item]) -> Iterator[Item]:
         """The items, with the number of the present one as part of `where`."""

@@ -57,7 +57,7 @@ def read_alphabet(path: Path) -> str:
 
 
 def _read(outline_keys: tuple[str, ...], file: LabelFile, alphabet: str | None = None) -> Iterator[LabelledImage]:
-    document = file.json()
+    document = file.json(partial(_with_one_outline, outline_keys))
     images: dict[str, tuple[LabelledImage, list[Label]]] = {}
     for record in file.each("image", field(document, "images", list)):
         if (key := str(field(record, "id"))) in images:
@@ -72,6 +72,12 @@ def _read(outline_keys: tuple[str, ...], file: LabelFile, alphabet: str | None =
         images[key][1].append(word(file, points, text, ignore=ignore, score=score))
         record.clear()  # so that a large set is never in memory twice
     return (replace(labelled, words=tuple(words)) for labelled, words in images.values())
+
+
+def _with_one_outline(keys: tuple[str, ...], record: dict[str, Any]) -> dict[str, Any]:
+    """A word may have its outline in several forms. Dropping the others while parsing saves much of the memory."""
+    kept = fields.first_key(record, *keys)
+    return {key: value for key, value in record.items() if key == kept or key not in keys}
 
 
 def _outline(file: LabelFile, record: object, keys: tuple[str, ...]) -> Polygon:
