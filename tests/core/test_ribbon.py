@@ -38,6 +38,13 @@ def test_edges_are_found_from_any_count_start_and_winding(top, bottom, sweep, st
     assert signed_area(ribbon.to_polygon(found)) > 0
 
 
+@pytest.mark.parametrize("start", range(5))
+def test_a_rounded_corner_is_part_of_the_end_and_not_of_an_edge(start):
+    polygon = np.array([[0.0, 0], [100, 0], [104, 16], [99, 30], [0, 30]])
+    found, _ = ribbon.from_polygon(np.roll(polygon, start, axis=0), 4)
+    assert np.sort(found[..., 1], axis=0) == pytest.approx(np.array([[0] * 13, [30] * 13]))
+
+
 def test_a_tall_box_of_many_letters_reads_downward_as_a_guess():
     found, directed = ribbon.from_polygon(box_corners(0, 0, 20, 100), 6)
     assert not directed

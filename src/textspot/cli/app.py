@@ -11,6 +11,7 @@ from textspot.cli.console import complain
 from textspot.cli.data import data
 from textspot.cli.evaluate import evaluate
 from textspot.cli.read import read
+from textspot.cli.submission import submission
 from textspot.cli.synth import synth
 from textspot.cli.train import train
 from textspot.core.errors import TextspotError
@@ -19,6 +20,7 @@ from textspot.core.progress import show_progress
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(read)
 app.command("eval")(evaluate)
+app.command()(submission)
 app.add_typer(data, name="data")
 app.command()(synth)
 app.command()(train)

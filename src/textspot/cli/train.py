@@ -22,7 +22,7 @@ _TUNING = {
 
 def train(
     output: Annotated[Path, typer.Option(metavar="DIR", help="The model folder to write.")],
-    dataset: Annotated[Path | None, typer.Argument(help="A dataset folder to learn from.")] = None,
+    dataset: Annotated[Path | None, typer.Argument(help="Labelled photos, in any known format.")] = None,
     recipe: Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML recipe, in place of fine-tuning.")] = None,
     minutes: Annotated[float | None, typer.Option(min=0.01, help="A limit on training time; 10 to fine-tune.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the checkpoints in the output folder.")] = False,

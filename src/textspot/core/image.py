@@ -5,11 +5,13 @@ import os
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
+from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, ImageOps, ImageStat, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, ImageStat, UnidentifiedImageError
 
 from textspot.core import pdf
 from textspot.core.arrays import Pixels
@@ -25,6 +27,15 @@ SUFFIXES = frozenset(
 # Not all that Pillow opens: some of its formats run other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "JPEG2000", "PPM", "HEIF")
 _PILLOW_LIMIT_LOCK = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Size:
+    """Of the upright picture."""
+
+    width: int
+    height: int
+    on_its_side: bool = False  # in the file, where an EXIF mark turns it upright
 
 
 def load_image(source: Source) -> Pixels:
@@ -51,6 +62,18 @@ def load_pages(source: Source, *, most: int = MAX_PAGES) -> Generator[Pixels, No
     except Exception as error:  # decoders raise errors of many types on damaged files
         cause = getattr(error, "strerror", None) or f"damaged or cut short ({' '.join(str(error).split())})"
         raise ImageError(f"{name}: {cause}.") from error
+
+
+def peek_size(path: Path) -> Size | None:
+    """The size from a file's header. None for a bad file, and for formats whose upright size takes decoding."""
+    try:
+        with _without_pillow_limit(), Image.open(path, formats=("JPEG", "PNG", "WEBP", "BMP", "GIF")) as picture:
+            _check_size(*picture.size)
+            on_its_side = picture.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+            width, height = picture.size[::-1] if on_its_side else picture.size
+            return Size(width, height, on_its_side)
+    except Exception:  # decoding says what is wrong
+        return None
 
 
 def _open(source: Source, stack: ExitStack) -> tuple[int, Iterator[Pixels]]:

@@ -13,6 +13,8 @@ from textspot.core.geometry import lengths, signed_area, unit
 POINTS = 13
 STATIONS = np.linspace(0, 1, POINTS)
 _LINE_FIT, _CURVE_FIT = (np.vander(STATIONS, n) @ np.linalg.pinv(np.vander(STATIONS, n)) for n in (2, 5))
+_PLAINLY_AN_END = 0.3
+_HOOK_COSINE = 0.8
 _STRAIGHT_TOLERANCE = 0.02  # in heights
 # A box of several characters cannot be this many times taller than each character is wide: it is a turned word.
 _TALLEST_CHARACTER = 7.0
@@ -40,7 +42,7 @@ def from_polygon(polygon: Floats, character_count: int) -> tuple[Floats, bool] |
     Also says whether the label shows the reading direction. It does when it starts at the word's top left and runs
     clockwise; otherwise the ribbon is a guess that reads rightward or downward, and may be upside down.
     """
-    points = polygon[lengths(polygon - np.roll(polygon, 1, axis=0)) > 0]
+    points = polygon[np.diff(polygon, axis=0, prepend=polygon[-1:]).any(axis=1)]
     if len(points) < 4 or abs(signed_area(points)) < 1:
         return None
     clockwise = signed_area(points) > 0
@@ -57,7 +59,23 @@ def from_polygon(polygon: Floats, character_count: int) -> tuple[Floats, bool] |
 def _between(points: Floats, first: int, second: int) -> Floats:
     """The ribbon that starts at side `second` and ends at side `first`. Side i runs from point i to the next."""
     top = np.concatenate([points[second + 1 :], points[: first + 1]])
-    return from_edges(top, points[first + 1 : second + 1][::-1])
+    bottom = points[first + 1 : second + 1][::-1]
+    if len(top) != len(bottom):
+        for _ in range(2):  # each end in turn
+            top, bottom = _unhooked(top, bottom)[::-1], _unhooked(bottom, top)[::-1]
+    return from_edges(top, bottom)
+
+
+def _unhooked(edge: Floats, other: Floats) -> Floats:
+    """Where a labeller rounded a corner, an edge's last side is really part of the end: go straight on instead."""
+    if len(edge) < 3:
+        return edge
+    hook, before, opposite = edge[-1] - edge[-2], unit(edge[-2] - edge[-3]), unit(other[-1] - other[-2])
+    across = other[-1] - edge[-2]
+    turns_away = max(unit(hook) @ before, unit(hook) @ opposite) < _HOOK_COSINE
+    if turns_away and unit(hook) @ unit(across) > 0.5 and lengths(hook) < 1.2 * lengths(across):
+        return np.concatenate([edge[:-1], [edge[-2] + before * max(hook @ before, 1e-6)]])
+    return edge
 
 
 def _quad_end_sides(points: Floats, character_count: int) -> tuple[int, int]:
@@ -70,14 +88,18 @@ def _quad_end_sides(points: Floats, character_count: int) -> tuple[int, int]:
 def _end_sides(points: Floats, character_count: int) -> tuple[int, int]:
     """The two sides where the outline turns back on itself, with edges between them that keep their distance."""
     count = len(points)
-    directions = unit(np.roll(points, -1, axis=0) - points)
-    turning_back = 1 + (np.roll(directions, 1, axis=0) * np.roll(directions, -1, axis=0)).sum(axis=1)  # 0 at an end
+    directions = unit(np.diff(np.concatenate([points[-1:], points, points[:2]]), axis=0))
+    turning_back = 1 + (directions[:-2] * directions[2:]).sum(axis=1)  # for each side; 0 at an end
+    if count % 2 == 0:  # most labels are two edges of as many points, and plainly so: spare them the search
+        by_edge = turning_back.reshape(2, -1)
+        if by_edge[:, -1].max() < min(by_edge[:, :-1].min(), _PLAINLY_AN_END):
+            return count // 2 - 1, count - 1
 
     def cost(sides: tuple[int, int]) -> float:
         ribbon = _between(points, *sides)
         gaps = lengths(ribbon[0] - ribbon[1])
         stubbiness = gaps.mean() / max(length(ribbon), 1e-6) * min(character_count, 4) / 4
-        convention = 0.1 * (sides[1] == count - 1) + 0.5 * (sides == (count // 2 - 1, count - 1))
+        convention = 0.1 * (sides[1] == count - 1) + 0.5 * (sides == (count / 2 - 1, count - 1))
         return float(turning_back[list(sides)].sum() + 2 * gaps.std() / gaps.mean() + stubbiness - convention)
 
     likeliest = {*np.argsort(turning_back)[:6].tolist(), count // 2 - 1, count - 1}

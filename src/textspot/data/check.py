@@ -13,8 +13,9 @@ from textspot.core.alphabet import Alphabet, spell
 from textspot.core.arrays import Floats, Pixels
 from textspot.core.errors import ImageError
 from textspot.core.geometry import resize, shapes_of
+from textspot.core.image import Size
 from textspot.data.dataset import Dataset, Label, LabelledImage
-from textspot.data.pictures import Size, load_page, size_of
+from textspot.data.pictures import load_page, size_of
 
 _OVERHANG = 2  # pixels: tools let a point rest on the border, and rounding moves it over
 _SAME_OUTLINE_IOU = 0.9
