@@ -1,6 +1,6 @@
 """Fits the weights that turn a word's evidence into its score, and shows how often each score is right.
 
-Give it datasets that the model was not trained on. The weights go into `textspot.reading.compact.score`.
+Give it datasets that the model was not trained on. The weights are `score_weights` in the model's JSON file.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import numpy as np
 from textspot import Spotter
 from textspot.data.dataset import read_dataset
 from textspot.reading.compact import score as scores
+from textspot.reading.compact.score import chance
 from textspot.scoring.plain import score_image
 
 
@@ -20,26 +21,28 @@ def judged_words(folder: Path, spotter: Spotter) -> list[tuple[np.ndarray, float
     """Each counted word's evidence and score, and whether it is right."""
     dataset, rows, seen = read_dataset(folder), [], []
 
-    def numbered(evidence: np.ndarray) -> float:
+    def numbered(evidence: np.ndarray, weights: tuple[float, ...]) -> float:
         """Stands in for the score, to tell afterwards which evidence was whose."""
-        seen.append(evidence)
+        seen.append((evidence, chance(evidence, weights)))
         return len(seen) - 1
 
     for image in dataset.images:
         with mock.patch.object(scores, "chance", numbered):
             words = spotter(dataset.path_of(image)).words
         for word in words:
-            tally, evidence = score_image(image.words, [word]).end_to_end, seen[int(word.score)]
+            tally = score_image(image.words, [word]).end_to_end
             if tally.predicted:
-                rows.append((evidence, scores.chance(evidence), tally.right > 0))
+                rows.append((*seen[int(word.score)], tally.right > 0))
     return rows
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("datasets", nargs="+", type=Path)
-    spotter = Spotter(min_score=0)
-    sets = [judged_words(folder, spotter) for folder in parser.parse_args().datasets]
+    parser.add_argument("--model", type=Path)
+    options = parser.parse_args()
+    spotter = Spotter(options.model, min_score=0)
+    sets = [judged_words(folder, spotter) for folder in options.datasets]
     evidence, given, right = map(np.array, zip(*(row for rows in sets for row in rows), strict=True))
     print("| Score | Words | Right |\n|---|---|---|")
     for low, high in pairwise([0, 0.35, 0.5, 0.7, 0.85, 0.95, 1]):

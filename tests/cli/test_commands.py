@@ -84,6 +84,14 @@ def test_a_bad_model_folder_gets_one_line(textspot, photos, file, change, messag
     assert_one_line(textspot("read", "photos/a.png", "--model", "model", cwd=photos), message)
 
 
+def test_pages_before_a_bad_one_are_kept_and_it_is_named(textspot, tmp_path):
+    sign("North").save(tmp_path / "a.pdf", resolution=200)
+    sign("South").save(tmp_path / "a.pdf", append=True, resolution=2)
+    done = textspot("read", "a.pdf", "--draw", "drawn", cwd=tmp_path)
+    assert_one_line(done, "a.pdf: page 2: 48000×24000 is over the limit")
+    assert (done.stdout, os.listdir(tmp_path / "drawn")) == ("North\n", ["a.words.png"])
+
+
 def test_eval_gives_the_same_with_and_without_predictions(textspot, photos):
     box = ((170, 95), (310, 95), (310, 145), (170, 145))
     images = [LabelledImage("a.png", (Label(box, "NORTH"),)), LabelledImage("more/a.JPG", (Label(box, "Tea"),))]

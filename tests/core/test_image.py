@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 import pytest
 from pictures import encoded, sign
-from PIL import Image
+from PIL import Image, ImageOps
 
 from textspot import ImageError
 from textspot.core.image import load_image, load_pages
@@ -72,12 +72,36 @@ def test_ink_on_a_transparent_background_can_be_seen(ink):
     assert np.ptp(load_image(picture)) == 255
 
 
+def test_dark_text_beside_a_large_light_emblem_can_be_seen():
+    picture = sign("EXIT", ink="black", paper=(0, 0, 0, 0), mode="RGBA")
+    picture.paste("yellow", (0, 0, 150, 240))
+    assert load_image(picture)[0, -1].min() >= 128
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_exif_turn_works_beside_a_mistyped_tag(orientation):
+    exif = Image.Exif()
+    exif[0x0112], exif[0x0131] = orientation, "abc"
+    wanted = ImageOps.exif_transpose(Image.open(io.BytesIO(encoded(SIGN, "JPEG", exif=exif))))
+    mistyped = exif.tobytes().replace(b"\x01\x31\x00\x02", b"\x01\x1a\x00\x02")  # a resolution, as text
+    assert mistyped != exif.tobytes()
+    assert np.array_equal(load_image(encoded(SIGN, "JPEG", exif=mistyped)), wanted)
+
+
+def test_a_pdf_may_have_text_before_it():
+    data = encoded(SIGN, "PDF")
+    assert np.array_equal(load_image(b"\r\n" + data), load_image(data))
+
+
 @pytest.mark.parametrize("form", ["TIFF", "PDF"])
 def test_several_pages_are_read_as_pages_or_refused(form):
     data = encoded(SIGN, form, save_all=True, append_images=[Image.new("RGB", (50, 100), "red")], resolution=200)
     first, second = load_pages(data)
     assert first.shape[1] > first.shape[0]
     assert second[50, 25] == pytest.approx([255, 0, 0], abs=3)
+    assert np.array_equal(load_image(data, page=2), second)
+    with pytest.raises(ImageError, match="no page 3"):
+        load_image(data, page=3)
     with pytest.raises(ImageError, match=r"2 pages.*pages\(\)"):
         load_image(data)
 

@@ -90,10 +90,10 @@ def test_fine_tuning_starts_from_the_shipped_weights(folder, textspot):
 def test_the_export_check_passes_the_shipped_model_and_fails_another(material):
     model = read_model(SHIPPED)
     networks = {part: restore(part, model.info, model.networks[part]) for part in PARTS}
-    check_same_words(networks, model.networks, Alphabet(model.info.alphabet), material)
+    check_same_words(networks, model.networks, model.info, material)
     networks["reader"].head.data *= 1.05
     with pytest.raises(TrainingError, match="exported reader"):
-        check_same_words(networks, model.networks, Alphabet(model.info.alphabet), material)
+        check_same_words(networks, model.networks, model.info, material)
 
 
 def test_batches_depend_on_the_step_alone(recipe, material):

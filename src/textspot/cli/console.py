@@ -1,6 +1,7 @@
 """What the commands share: options, error lines, progress bars, and the hint for a missing extra."""
 
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,6 +45,7 @@ def open_spotter(model: Path | None, threads: int | None, min_score: float) -> "
 
     from textspot.reading.spotter import Spotter
 
+    warnings.filterwarnings("ignore", module="PIL")  # about faulty tags, which do not change the pixels
     cv2.setNumThreads(1)  # its own pool would go past --threads
     return Spotter(model, threads=threads, min_score=min_score)
 

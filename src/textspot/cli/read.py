@@ -28,19 +28,18 @@ def read(
     outcomes = spotter.read_many(file for file in found if isinstance(file, str))
     failed = False
     for file in with_progress(found, len(found), printing=True):
-        pages = file if isinstance(file, ImageError) else next(outcomes)
-        if isinstance(pages, ImageError):
-            complain(pages)
-            failed = True
-            continue
-        named = len(found) > 1 or file != paths[0]
-        print(
-            as_jsonl(str(file), pages) if form == "jsonl" else as_text(str(file), pages, named=named),
-            end="",
-            flush=True,
-        )
-        if draw:
-            from textspot.outputs.drawings import save_drawings
+        outcome = file if isinstance(file, ImageError) else next(outcomes)
+        name, pages = str(file), outcome.pages_read if isinstance(outcome, ImageError) else outcome
+        named = len(found) > 1 or name != paths[0]
+        print(as_jsonl(name, pages) if form == "jsonl" else as_text(name, pages, named=named), end="", flush=True)
+        try:
+            if draw and pages:
+                from textspot.outputs.drawings import save_drawings
 
-            save_drawings(draw, str(file), pages)
+                save_drawings(draw, name, pages)
+            if isinstance(outcome, ImageError):
+                raise outcome
+        except ImageError as error:
+            complain(error)
+            failed = True
     raise typer.Exit(int(failed))

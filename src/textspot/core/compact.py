@@ -33,6 +33,9 @@ STRIP_HEIGHT = 32
 STRIP_WIDTH_MULTIPLE = 16
 ATTENTION_HEAD_WIDTH = 48
 
+ScoreWeights = tuple[float, float, float, float, float]  # on the terms of `reading.compact.score.evidence`
+USUAL_SCORE_WEIGHTS: ScoreWeights = (-4.5, 0.7, 0.9, 4.6, 0.5)  # for a new model, until it is calibrated
+
 
 @dataclass(frozen=True, kw_only=True)
 class CompactSettings:

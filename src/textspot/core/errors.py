@@ -1,5 +1,7 @@
 """Errors that bad input causes. The command line shows each as one line."""
 
+from textspot.core.result import Result
+
 
 class TextspotError(Exception):
     """Something given to textspot cannot be used. The message says what, where and what to do."""
@@ -7,6 +9,8 @@ class TextspotError(Exception):
 
 class ImageError(TextspotError):
     """A picture is missing, damaged, too large or not a picture."""
+
+    pages_read: tuple[Result, ...] = ()  # from `Spotter.read_many`: the pages of a document before the bad one
 
 
 class LabelError(TextspotError):

@@ -3,15 +3,16 @@
 import io
 import os
 import threading
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
+import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, ImageStat, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from textspot.core import pdf
 from textspot.core.arrays import Pixels
@@ -26,6 +27,15 @@ SUFFIXES = frozenset(
 )
 # Not all that Pillow opens: some of its formats run other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "JPEG2000", "PPM", "HEIF")
+_EXIF_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 _PILLOW_LIMIT_LOCK = threading.Lock()
 
 
@@ -38,23 +48,42 @@ class Size:
     on_its_side: bool = False  # in the file, where an EXIF mark turns it upright
 
 
-def load_image(source: Source) -> Pixels:
-    """One picture as upright RGB, (H, W, 3). Raises ImageError, also for a file of several pages."""
-    with closing(load_pages(source, most=1)) as pages:
-        return next(pages)
+def load_image(source: Source, *, page: int | None = None) -> Pixels:
+    """One picture, or one page counted from 1, as upright RGB, (H, W, 3).
+
+    Raises ImageError, also for a file of several pages when no page is named.
+    """
+    with _opened(source) as (count, decode):
+        if page is None and count > 1:
+            raise ImageError(f"it has {count} pages. Read it with Spotter.pages().")
+        if page is not None and not 1 <= page <= count:
+            raise ImageError(f"it has no page {page}.")
+        return decode((page or 1) - 1)
 
 
-def load_pages(source: Source, *, most: int = MAX_PAGES) -> Generator[Pixels, None, None]:
+def load_pages(source: Source) -> Iterator[Pixels]:
     """Each page of a PDF or TIFF, or the one picture of any other source. Raises ImageError."""
+    with _opened(source) as (count, decode):
+        for index in range(count):
+            with _errors_naming(f"page {index + 1}") if count > 1 else nullcontext():
+                pixels = decode(index)
+            yield pixels
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[pdf.Pages]:
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the picture"
+    with _errors_naming(name), ExitStack() as stack:
+        count, decode = _open(source, stack)
+        if count > MAX_PAGES:
+            raise ImageError(f"it has over {MAX_PAGES:,} pages, which is the limit. Split it.")
+        yield count, decode
+
+
+@contextmanager
+def _errors_naming(name: str) -> Iterator[None]:
     try:
-        with ExitStack() as stack:
-            count, pages = _open(source, stack)
-            if count > MAX_PAGES:
-                raise ImageError(f"it has over {MAX_PAGES:,} pages, which is the limit. Split it.")
-            if count > most:
-                raise ImageError(f"it has {count} pages. Read it with Spotter.pages().")
-            yield from pages
+        yield
     except ImageError as error:
         raise ImageError(f"{name}: {error}") from error
     except UnidentifiedImageError as error:
@@ -76,24 +105,27 @@ def peek_size(path: Path) -> Size | None:
         return None
 
 
-def _open(source: Source, stack: ExitStack) -> tuple[int, Iterator[Pixels]]:
-    """The number of pages, and the pages, which are decoded as they are asked for."""
+def _open(source: Source, stack: ExitStack) -> pdf.Pages:
     if isinstance(source, np.ndarray):
-        return 1, iter([_from_array(source)])
+        return 1, lambda _: _from_array(source)
     if isinstance(source, Image.Image):
-        _check_size(*source.size)
-        return 1, iter([_to_rgb(ImageOps.exif_transpose(source))])
+        return 1, lambda _: _upright(source)
     if not isinstance(source, str | os.PathLike | bytes):
         raise ImageError(f"expected a path, bytes, a PIL image or an array, not {type(source).__name__}.")
     file: BinaryIO = io.BytesIO(source) if isinstance(source, bytes) else stack.enter_context(open(source, "rb"))  # noqa: SIM115
     file = file if file.seekable() else io.BytesIO(file.read())
-    if file.read(len(pdf.SIGNATURE)) == pdf.SIGNATURE:
+    if pdf.SIGNATURE.match(file.read(1024)):
         return pdf.open_pages(file, stack, _check_size)
     _register_heif()
     with _without_pillow_limit():
         picture = stack.enter_context(Image.open(file, formats=_FORMATS))
-    count = getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
-    return count, (_frame(picture, index) for index in range(count))
+
+    def decode(index: int) -> Pixels:
+        if index != picture.tell() and picture.format == "TIFF":
+            picture.seek(index)
+        return _upright(picture)
+
+    return getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1, decode
 
 
 @cache
@@ -121,13 +153,13 @@ def _check_size(width: int, height: int) -> None:
         raise ImageError("it has no pixels.")
 
 
-def _frame(picture: Image.Image, index: int) -> Pixels:
-    if index:
-        picture.seek(index)
+def _upright(picture: Image.Image) -> Pixels:
     _check_size(*picture.size)
     with _without_pillow_limit() if picture.format == "TIFF" else nullcontext():  # TIFF checks it again here
-        ImageOps.exif_transpose(picture, in_place=True)
-    return _to_rgb(picture)
+        picture.load()
+    # Not `exif_transpose`, which writes the tags anew and so fails on a photo with one mistyped tag.
+    turn = _EXIF_TURNS.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
+    return _to_rgb(picture if turn is None else picture.transpose(turn))
 
 
 def _from_array(array: Pixels) -> Pixels:
@@ -158,9 +190,12 @@ def _to_rgb(picture: Image.Image) -> Pixels:
 
 
 def _flatten(picture: Image.Image) -> Image.Image:
-    """Light ink goes on black and dark ink on white, so that either can be seen."""
+    """Lay the picture on the shade that is furthest from all that borders its transparent parts."""
     alpha = picture.getchannel("A")
-    is_light = alpha.getbbox() is not None and ImageStat.Stat(picture.convert("L"), alpha).mean[0] > 128
-    backdrop = Image.new("RGB", picture.size, "black" if is_light else "white")
+    solid = (np.asarray(alpha) > alpha.getextrema()[1] // 2).view(np.uint8)  # type: ignore[operator]
+    shades = np.asarray(picture.convert("L"))[solid > cv2.erode(solid, None)]  # type: ignore[call-overload]
+    # Nearness counts steeply, so that a little black text outweighs a large yellow emblem.
+    shade = min((255, 0, 128), key=lambda shade: np.exp(np.abs(shades - float(shade)) / -20).sum())
+    backdrop = Image.new("RGB", picture.size, (shade, shade, shade))
     backdrop.paste(picture, mask=alpha)
     return backdrop

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from textspot.core.alphabet import Alphabet
-from textspot.core.compact import PARTS, CompactSettings, Part
+from textspot.core.compact import PARTS, CompactSettings, Part, ScoreWeights
 from textspot.core.errors import ModelError
 from textspot.core.files import replacing
 from textspot.core.records import build
@@ -23,6 +23,7 @@ class ModelInfo:
     family: str = "compact"
     settings: CompactSettings
     alphabet: str
+    score_weights: ScoreWeights
     licence: str
     training_data: tuple[str, ...]
     sha256: dict[str, str] = field(default_factory=dict)  # damaged weights, or a changed alphabet, would read nonsense

@@ -1,24 +1,25 @@
 """PDF pages as pictures."""
 
 import math
+import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import BinaryIO
 
 from textspot.core.arrays import Pixels
 from textspot.core.errors import ImageError
 
-SIGNATURE = b"%PDF-"
+Pages = tuple[int, Callable[[int], Pixels]]  # how many, and a function that decodes one by its index
+
+SIGNATURE = re.compile(rb"(\xef\xbb\xbf)?[\s!-~]*%PDF-")  # servers and mailers leave text before it
 DOTS_PER_INCH = 200
 _SCALE = DOTS_PER_INCH / 72
 _PDFIUM_LOCK = threading.RLock()  # PDFium is not thread-safe, even across documents
 
 
-def open_pages(
-    file: BinaryIO, stack: ExitStack, check_size: Callable[[int, int], None]
-) -> tuple[int, Iterator[Pixels]]:
-    """The number of pages, and the pages, drawn as they are asked for. `stack` closes the document."""
+def open_pages(file: BinaryIO, stack: ExitStack, check_size: Callable[[int, int], None]) -> Pages:
+    """`stack` closes the document."""
     import pypdfium2
 
     def close() -> None:
@@ -44,4 +45,4 @@ def open_pages(
             raise
         stack.callback(close)
         document.init_forms()  # or what was typed into a form is not drawn
-        return len(document), map(draw, range(len(document)))
+        return len(document), draw

@@ -81,7 +81,7 @@ def _decode(dataset: Dataset, shapes_file: Path) -> None:
     shapes = []
     with replacing(shapes_file.with_suffix(".rgb")) as draft, draft.open("wb") as file:
         for image in dataset.images:
-            pixels = load_image(dataset.path_of(image))
+            pixels = load_image(dataset.path_of(image), page=image.page)
             file.write(pixels.tobytes())
             shapes.append(pixels.shape)
     with replacing(shapes_file) as draft:
@@ -89,7 +89,7 @@ def _decode(dataset: Dataset, shapes_file: Path) -> None:
 
 
 def _fingerprint(dataset: Dataset) -> str:
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(repr([image.page for image in dataset.images]).encode())
     for path in map(dataset.path_of, dataset.images):
         try:
             status = path.stat()

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 
 from textspot.core import ribbon as ribbons
-from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Pixels
 from textspot.core.compact import PARTS
 from textspot.core.cores import core_count
@@ -88,10 +87,14 @@ class Spotter:
             pool.shutdown(wait=False, cancel_futures=True)
 
     def _pages_or_error(self, source: Source, threads: int) -> list[Result] | ImageError:
+        pages: list[Result] = []
         try:
-            return list(self._pages(source, threads))
+            for page in self._pages(source, threads):
+                pages.append(page)
         except ImageError as error:
+            error.pages_read = tuple(pages)
             return error
+        return pages
 
     def _pages(self, source: Source, threads: int) -> Iterator[Result]:
         for page, pixels in enumerate(load_pages(source), start=1):
@@ -107,7 +110,7 @@ class Spotter:
         with self._lock:
             if threads not in self._by_threads:
                 detector, reader = (onnx_runner(self._model.networks[part], threads) for part in PARTS)
-                self._by_threads[threads] = CompactSpotting(detector, reader, Alphabet(self._model.info.alphabet))
+                self._by_threads[threads] = CompactSpotting(detector, reader, self._model.info)
             return self._by_threads[threads]
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import nn
 
-from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Floats
 from textspot.core.compact import PARTS, STRIP_HEIGHT, Part
 from textspot.core.errors import TrainingError
+from textspot.core.model_folder import ModelInfo
 from textspot.reading.compact.spot import CompactSpotting
 from textspot.reading.runner import Runner, onnx_runner
 from textspot.synth.scenes import draw_scene
@@ -33,7 +33,7 @@ def torch_runner(network: nn.Module) -> Runner:
 
 
 def check_same_words(
-    networks: Mapping[Part, nn.Module], stored: Mapping[Part, bytes], alphabet: Alphabet, material: Material
+    networks: Mapping[Part, nn.Module], stored: Mapping[Part, bytes], info: ModelInfo, material: Material
 ) -> None:
     """Raises TrainingError unless both give the same arrays on noise, and the same words on drawn scenes."""
     random = np.random.default_rng(0)
@@ -44,7 +44,7 @@ def check_same_words(
         for wanted, given in zip(original(noise), export(noise), strict=True):
             if not np.abs(given - wanted).max() <= _TOLERANCE * np.abs(wanted).max():
                 raise TrainingError(f"The exported {part} does not agree with PyTorch, so no model was written.")
-    spotters = [CompactSpotting(detector, reader, alphabet) for detector, reader in (originals, exports)]
+    spotters = [CompactSpotting(detector, reader, info) for detector, reader in (originals, exports)]
     for _ in range(_SCENES):
         pixels = draw_scene(random, material.fonts, material.backgrounds, (480, 360), "signs").pixels
         first, second = (spot(pixels) for spot in spotters)

@@ -13,7 +13,7 @@ import torch
 from torch import nn
 
 from textspot.core.alphabet import Alphabet
-from textspot.core.compact import PARTS, Part
+from textspot.core.compact import PARTS, USUAL_SCORE_WEIGHTS, Part
 from textspot.core.cores import core_count
 from textspot.core.errors import TextspotError, TrainingError
 from textspot.core.model_folder import INFO_FILE, SHIPPED, Model, ModelInfo, read_model, write_model
@@ -63,7 +63,7 @@ def train(recipe: Recipe, output: Path, *, resume: bool = False) -> None:
 
     stored = {part: (work / f"{part}.onnx").read_bytes() for part in PARTS}
     networks = {part: restore(part, info, stored[part]) for part in PARTS}
-    check_same_words(networks, stored, Alphabet(info.alphabet), material)
+    check_same_words(networks, stored, info, material)
     write_model(output, info, stored)
     shutil.rmtree(work / _CACHE, ignore_errors=True)
     for part in PARTS:
@@ -86,6 +86,7 @@ def _describe(recipe: Recipe, start: Model | None, material: Material) -> ModelI
     return ModelInfo(
         settings=source.settings,
         alphabet=source.alphabet,
+        score_weights=start.info.score_weights if start else USUAL_SCORE_WEIGHTS,
         licence=recipe.licence,
         training_data=tuple(dict.fromkeys(data)),
     )
@@ -126,7 +127,7 @@ def _train_part(part: Part, recipe: Recipe, info: ModelInfo, work: Path) -> None
         network = restore(part, info, start.networks[part])
     else:
         network = _new_network(part, info, imagenet=recipe.start == "imagenet" and not checkpoint.exists())
-    material, alphabet = Material.gather(recipe, work / _CACHE), Alphabet(info.alphabet)
+    material, alphabet = Material.gather(recipe, work / _CACHE, start), Alphabet(info.alphabet)
     if part == "detector":
         crops = partial(crop_batches, material, recipe.detector, recipe.seed)
         module = NetworkTraining(network, DetectorLoss(), crops, recipe.detector)

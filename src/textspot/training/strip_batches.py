@@ -60,8 +60,9 @@ class StripBatches:
                     unspellable += 1
                 else:
                     words.append((image, word))
-        logger.info(
-            "%s: the reader learns from %d words, and leaves out %d whose reading direction is not labelled and %d "
+        logger.log(
+            logging.INFO if len(words) > undirected + unspellable else logging.WARNING,
+            "%s: the reader learns from %d words, and leaves out %d whose reading direction is unknown and %d "
             "with characters outside the alphabet",
             *(data.path, len(words), undirected, unspellable),
         )

@@ -3,8 +3,7 @@
 import numpy as np
 
 from textspot.core.arrays import Floats
-
-_WEIGHTS = np.array([-4.54, 0.66, 0.88, 4.57, 0.49])  # from benchmarks/calibrate.py, for the shipped model
+from textspot.core.compact import ScoreWeights
 
 
 def evidence(detector_confidence: float, log_chances: Floats) -> Floats:
@@ -13,5 +12,5 @@ def evidence(detector_confidence: float, log_chances: Floats) -> Floats:
     return np.array([1, -np.log(doubt + 0.01), -min(doubt, 5), detector_confidence, np.log(min(len(log_chances), 8))])
 
 
-def chance(terms: Floats) -> float:
-    return float(1 / (1 + np.exp(-_WEIGHTS @ terms)))
+def chance(terms: Floats, weights: ScoreWeights) -> float:
+    return float(1 / (1 + np.exp(-terms @ weights)))

@@ -10,8 +10,9 @@ from textspot.core import ribbon as ribbons
 from textspot.core import strips
 from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Floats, Pixels
-from textspot.core.compact import STRIP_WIDTH_MULTIPLE
+from textspot.core.compact import STRIP_WIDTH_MULTIPLE, ScoreWeights
 from textspot.core.geometry import unit
+from textspot.core.model_folder import ModelInfo
 from textspot.reading.compact import score
 from textspot.reading.compact.outlines import Outline
 from textspot.reading.compact.search import find_words
@@ -35,15 +36,16 @@ class _Reading:
 
 
 class CompactSpotting:
-    def __init__(self, detector: Runner, reader: Runner, alphabet: Alphabet) -> None:
+    def __init__(self, detector: Runner, reader: Runner, info: ModelInfo) -> None:
         self._detector = detector
-        self._transcribe = Transcriber(reader, alphabet)
+        self._transcribe = Transcriber(reader, Alphabet(info.alphabet))
+        self._score_weights = info.score_weights
 
     def __call__(self, pixels: Pixels) -> list[Spotted]:
         readings = self._right_way_up(pixels, self._read(pixels, find_words(pixels, self._detector)))
         for _ in range(_JOINING_ROUNDS):
             readings = self._with_pieces_joined(pixels, readings)
-        return [word for reading in readings for word in _words(reading)]
+        return [word for reading in readings for word in _words(reading, self._score_weights)]
 
     def _read(self, pixels: Pixels, outlines: Sequence[Outline]) -> list[_Reading]:
         return list(map(_Reading, outlines, self._transcribe([cut_strip(pixels, o.ribbon) for o in outlines])))
@@ -98,7 +100,7 @@ def _joined(first: Outline, second: Outline) -> Outline:
     return Outline(ribbons.joined(first.ribbon, second.ribbon), max(first.confidence, second.confidence), first.upness)
 
 
-def _words(reading: _Reading) -> Iterator[Spotted]:
+def _words(reading: _Reading, score_weights: ScoreWeights) -> Iterator[Spotted]:
     """One word, or several where the reader saw spaces that the detector did not."""
     outline, transcript = reading.outline, reading.transcript
     spans = [match.span() for match in re.finditer(r"\S+", transcript.text)]
@@ -111,4 +113,4 @@ def _words(reading: _Reading) -> Iterator[Spotted]:
             last = 1 if number == len(spans) - 1 else 0.7 * positions[end] + 0.3 * positions[end - 1]
             ribbon = ribbons.section(ribbon, (first, last))
         evidence = score.evidence(outline.confidence, transcript.log_chances[start:end])
-        yield Spotted(ribbon, transcript.text[start:end], score.chance(evidence))
+        yield Spotted(ribbon, transcript.text[start:end], score.chance(evidence, score_weights))
