@@ -13,9 +13,9 @@ from textspot.core.alphabet import Alphabet, spell
 from textspot.core.arrays import Floats, Pixels
 from textspot.core.errors import ImageError
 from textspot.core.geometry import resize, shapes_of
-from textspot.core.image import Size
+from textspot.core.image import Size, load_image
 from textspot.data.dataset import Dataset, Label, LabelledImage
-from textspot.data.pictures import load_page, size_of
+from textspot.data.pictures import size_of
 
 _OVERHANG = 2  # pixels: tools let a point rest on the border, and rounding moves it over
 _SAME_OUTLINE_IOU = 0.9
@@ -61,7 +61,7 @@ def find_problems(
             yield _problem(image, "missing image", f"there is no {path}")
         else:
             try:
-                pixels = load_page(path, image.page)
+                pixels = load_image(path, page=image.page)
             except ImageError as error:
                 yield _problem(image, "unreadable image", str(error).removeprefix(f"{path}: "))
             else:

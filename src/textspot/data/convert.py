@@ -13,12 +13,13 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from PIL import Image
 
 from textspot.core.errors import ImageError, LabelError
+from textspot.core.image import load_image
 from textspot.data.archive import leaves_its_folder, scratch_folder
 from textspot.data.dataset import Dataset, LabelledImage
 from textspot.data.finder import is_picture
 from textspot.data.formats.base import Losses, Writer
 from textspot.data.formats.registry import FORMATS, format_named
-from textspot.data.pictures import load_page, size_of
+from textspot.data.pictures import size_of
 
 logger = logging.getLogger(__name__)
 
@@ -121,7 +122,7 @@ def _pages_apart(images: list[LabelledImage], losses: Losses) -> Iterator[Labell
         picture = None
         if image.found_at:
             picture = Path(tempfile.mkdtemp(dir=scratch_folder()), "page.png")
-            Image.fromarray(load_page(image.found_at, image.page)).save(picture, compress_level=1)
+            Image.fromarray(load_image(image.found_at, page=image.page)).save(picture, compress_level=1)
         yield replace(image, image=f"{os.path.splitext(image.image)[0]}.page{image.page}.png", page=1, found_at=picture)
 
 

@@ -12,11 +12,11 @@ from textspot.core.arrays import Floats, Pixels
 from textspot.core.drawing import FONT_FILE, draw_words
 from textspot.core.errors import ImageError
 from textspot.core.geometry import box_corners, scaling, transform, translation, unit, upward, warp
+from textspot.core.image import load_image
 from textspot.core.result import Word
 from textspot.data.dataset import Dataset, LabelledImage
 from textspot.data.edges import edges_of
 from textspot.data.formats.base import as_polygon
-from textspot.data.pictures import load_page
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def contact_sheet(dataset: Dataset, images: Sequence[LabelledImage]) -> Image.Im
     pen, font = ImageDraw.Draw(sheet), ImageFont.truetype(FONT_FILE, 15)
     for index, image in enumerate(images):
         try:
-            pixels = load_page(dataset.path_of(image), image.page)
+            pixels = load_image(dataset.path_of(image), page=image.page)
         except ImageError as error:
             logger.warning("%s", error)
             pixels = None

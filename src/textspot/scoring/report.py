@@ -10,7 +10,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from textspot.core.errors import ImageError, LabelError
-from textspot.core.image import load_pages
+from textspot.core.image import load_image
 from textspot.data.dataset import Dataset, LabelledImage
 from textspot.outputs import html
 from textspot.outputs.table import Table
@@ -82,12 +82,10 @@ def _worst_images(evaluation: Evaluation, dataset: Dataset) -> Iterator[Element]
 
 
 def _drawn(dataset: Dataset, image: LabelledImage, caption: str, marks: list[html.Mark]) -> Element:
-    for page, pixels in enumerate(load_pages(dataset.path_of(image)), start=1):
-        if page == image.page:
-            height, width = pixels.shape[:2]
-            dataset.check_size(image, width, height)
-            return html.figure(caption, (width, height), marks, pixels)
-    raise ImageError(f"{dataset.path_of(image)}: it has no page {image.page}.")
+    pixels = load_image(dataset.path_of(image), page=image.page)
+    height, width = pixels.shape[:2]
+    dataset.check_size(image, width, height)
+    return html.figure(caption, (width, height), marks, pixels)
 
 
 def _marks(judgement: Judgement, image: int) -> Iterator[html.Mark]:
