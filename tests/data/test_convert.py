@@ -97,6 +97,19 @@ def test_the_quick_way_to_a_words_edges_agrees_with_the_search(polygon):
     assert edges == pytest.approx(ribbon.from_polygon(np.array(polygon), 6)[0])
 
 
+@pytest.mark.parametrize(
+    ("text", "is_plain"),
+    [('"Fresh"', True), ("Chinese, Thai", True), ("Latin,Quarter", False), ("####a", False), ("1,2,3", False)],
+)
+def test_icdar_is_read_back_unaided_or_says_that_it_cannot_be(tmp_path, text, is_plain):
+    words = (Label(BOX, text),) * 2
+    (image,), losses = round_trip(
+        tmp_path, [LabelledImage("a.jpg", words)], "icdar2015", form=None if is_plain else "icdar2015"
+    )
+    assert image.words == words
+    assert ["--from icdar2015" in loss for loss in losses] == ([] if is_plain else [True])
+
+
 def test_icdar_gets_the_turned_rectangle_round_a_curved_word(tmp_path):
     polygon = ((100, 10), (104, 40), (104, 70), (100, 100), (80, 100), (84, 70), (84, 40), (80, 10))
     (image,), _ = round_trip(tmp_path, [LabelledImage("a.jpg", (Label(polygon, "Down"),))], "icdar2015")

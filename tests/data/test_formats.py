@@ -18,6 +18,7 @@ BOX, OTHER = ((10, 20), (90, 20), (90, 40), (10, 40)), ((10, 50), (30, 50), (30,
 WORDS = (Label(BOX, TEXT), Label(OTHER, "", True))
 FLAT, OTHER_FLAT = (np.ravel(points).tolist() for points in (BOX, OTHER))
 LINE, OTHER_LINE = (",".join(map(str, numbers)) for numbers in (FLAT, OTHER_FLAT))
+CURVE, GABLE = "10,10,50,5,90,10,90,40,50,35,10,40", "10,10,50,5,90,10,90,40,10,40"
 ESCAPED = TEXT.replace('"', '\\"')
 
 
@@ -210,7 +211,23 @@ def test_text_in_another_encoding_is_named(read):
         read("gt_a.txt", f"{LINE},Tea\n{LINE},Café".encode("cp1252"))
 
 
-@pytest.mark.parametrize("text", ["Hello,world", "1,000,000", '"Open"', "Latin", "a,", "list []", "x: [1]", "12"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hello,world",
+        "1,000",
+        "4,50",
+        "1,000,000",
+        "1,234,567 won",
+        "Chinese, Thai",
+        '"Open"',
+        "Latin",
+        "a,",
+        "list []",
+        "x: [1]",
+        "12",
+    ],
+)
 def test_icdar_text_that_looks_like_another_dialect_stays_text(read, text):
     assert words_of(read("gt_a.txt", f"{LINE},{text}")) == (Label(BOX, text),)
 
@@ -236,9 +253,51 @@ def test_vintext_names_its_images_by_number(read):
     assert (image.image, image.words[0].text) == ("im0012.jpg", "PHỞ,")
 
 
-def test_lines_of_any_point_count_are_not_taken_for_icdar(read):
-    curved, straight = words_of(read("a.txt", f"{LINE},10,35,10,25,1996\n{LINE},Tea, milk"))
-    assert (len(curved.polygon), curved.text, straight) == (6, "1996", Label(BOX, "Tea, milk"))
+def sizes_and_texts(dataset):
+    return [(len(word.polygon), word.text) for word in words_of(dataset)]
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ([f"{CURVE},1996", f"{LINE},Tea, milk"], [(6, "1996"), (4, "Tea, milk")]),
+        ([f"{LINE},Open"] * 12 + [f"{CURVE},Curved"], [(4, "Open")] * 12 + [(6, "Curved")]),
+        ([f"{GABLE},Five"] * 3, [(5, "Five")] * 3),
+        ([GABLE] * 3, [(5, "")] * 3),
+        ([CURVE, LINE, f"{LINE},4,50"], [(6, ""), (4, ""), (5, "")]),
+        ([f"{LINE},4,50"] * 3, [(4, "4,50")] * 3),
+        ([f"{CURVE},Curved", f"{LINE},4,50", f"{LINE},1,000"], [(6, "Curved"), (4, "4,50"), (4, "1,000")]),
+        ([f"{CURVE},1,000,000", f"{CURVE},1,000", f"{CURVE},4,950"], [(6, "1,000,000"), (6, "1,000"), (6, "4,950")]),
+        ([f'{LINE},"Fresh"', f'{LINE},"Bread"'], [(4, '"Fresh"'), (4, '"Bread"')]),
+        ([f'{LINE}.0,"Fresh"', f'{LINE}.0,"Bread"'], [(4, "Fresh"), (4, "Bread")]),
+        ([f"{LINE},Hello, world"] * 3, [(4, "Hello, world")] * 3),
+        ([f"{LINE},Latin,Tea".replace(",", ", ")], [(4, "Tea")]),
+    ],
+)
+def test_coordinates_end_where_the_text_begins(read, lines, expected):
+    assert sizes_and_texts(read("gt_a.txt", "\n".join(lines))) == expected
+
+
+def test_one_curved_word_in_the_last_of_many_files_is_seen(read, tmp_path):
+    for number in range(250):
+        (tmp_path / f"gt_{number}.txt").write_text(f"{LINE},Open\n" * 20)
+    assert sizes_and_texts(read("gt_999.txt", f"{CURVE},Curved"))[-1] == (6, "Curved")
+
+
+@pytest.mark.parametrize(
+    ("content", "form", "message"),
+    [
+        (f"{LINE},Open\n{LINE},1,2,3,4,5", None, "2: .*--from icdar2015 or --from polygon-txt"),
+        (f"{LINE},Chinese,Thai", None, "1: .*--from icdar2015 or --from mlt"),
+        (f"{CURVE},Curved\n{CURVE}", None, "2: 10,40 may be a point or belong to the text"),
+        (f"{CURVE},Curved\n{LINE}", None, "2: 10,40 may be a point"),
+        (f"{CURVE},Curved\n{LINE},12,100,500", None, "2: 12,100 may be a point"),
+        (f"{LINE},4,50", "polygon-txt", "1: 4,50 may be a point"),
+    ],
+)
+def test_a_line_with_two_readings_is_refused(read, content, form, message):
+    with pytest.raises(LabelError, match=f"gt_a.txt:{message}"):
+        read("gt_a.txt", content, form=form)
 
 
 def test_ctw1500s_first_release_gives_offsets_from_a_box(read):
@@ -275,7 +334,7 @@ def test_polys_spread_round_a_quadrilateral_become_its_corners(read):
 
 def test_rec_in_another_table_needs_its_alphabet(read, tmp_path):
     content = coco({"polys": FLAT, "rec": [2, 0, 1] + [4] * 22})
-    with pytest.raises(LabelError, match=r"annotation 1: .*--alphabet"):
+    with pytest.raises(LabelError, match=r"annotation 1: .*textspot data convert --alphabet"):
         read("set.json", content)
     (tmp_path / "alphabet").write_text("a\nb\nç\n", "utf-8")
     assert words_of(read("set.json", content, alphabet=tmp_path / "alphabet"))[0].text == "çab"

@@ -9,6 +9,7 @@ import pytest
 from pictures import encoded, sign
 
 from textspot import LabelError
+from textspot.data.finder import Finder
 from textspot.data.scene import Photos
 from textspot.data.sources import open_dataset
 
@@ -55,6 +56,9 @@ def test_every_public_sample_gives_its_counts(repository):
         ("test_gt", "test_gt/gt_a.txt", ["training_images/a.jpg"], None),
         ("validation", "validation/gt_a.txt", ["training_images/a.jpg"], None),
         (".", "gt_a.txt", ["one/a.jpg", "two/a.jpg"], None),
+        (".", "setA/gt/gt_a.txt", ["setB/img/a.jpg"], None),
+        (".", "gt/setA/gt_a.txt", ["img/setB/a.jpg"], None),
+        (".", "Groundtruth/Polygon/Train/gt_a.txt", ["Images/Train/a.jpg"], "Images/Train/a.jpg"),
     ],
 )
 def test_pictures_are_found_near_their_labels_but_never_guessed(tmp_path, source, labels, others, expected):
@@ -65,6 +69,24 @@ def test_pictures_are_found_near_their_labels_but_never_guessed(tmp_path, source
 def test_a_picture_goes_to_the_labels_that_name_it_best(tmp_path):
     lay_out(tmp_path, {"Label.txt": "C:\\old\\day\\a.jpg\t[]\nC:\\old\\night\\a.jpg\t[]\n", "day/a.jpg": ""})
     assert pictures(open_dataset(tmp_path), tmp_path) == ["day/a.jpg", None]
+
+
+def test_a_picture_of_another_set_is_not_taken(tmp_path):
+    lay_out(tmp_path, {"setA/Label.txt": "imgs/1.jpg\t[]", "setB/Label.txt": "imgs/2.jpg\t[]", "setB/imgs/1.jpg": ""})
+    assert pictures(open_dataset(tmp_path), tmp_path) == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("labels", "picture"),
+    [("c{}", "c{}"), ("c{}/gt", "c{}/img"), ("gt/c{}", "img/c{}"), ("gt/c{}/left", "img/c{}/left")],
+)
+def test_many_pictures_of_one_name_are_not_all_compared(tmp_path, monkeypatch, labels, picture):
+    present = [f"{picture.format(n)}/frame.jpg" for n in range(50)]
+    lay_out(tmp_path, {f"{labels.format(n)}/gt_frame.txt": LINE for n in range(60)} | dict.fromkeys(present, ""))
+    compared, fit = [], Finder._fit
+    monkeypatch.setattr(Finder, "_fit", lambda *arguments: compared.append(1) or fit(*arguments))
+    assert pictures(open_dataset(tmp_path), tmp_path) == present + [None] * 10
+    assert len(compared) <= 60
 
 
 def test_pictures_elsewhere_can_be_given(tmp_path):
@@ -83,9 +105,32 @@ def test_a_wholly_broken_file_among_good_ones_is_an_error(tmp_path):
         open_dataset(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("suffix", "good", "broken", "other"),
+    [
+        ("json", '{"imagePath": "cat.jpg", "shapes": []}', '{"version": "5", "fla', '{"year": 2020}'),
+        ("json", '{"imagePath": "cat.jpg", "shapes": []}', "", "[]"),
+        ("jsonl", '{"image": "cat.jpg", "words": []}', '{"image": "do', '{"step": 1}\n{"step": 2}'),
+        (
+            "xml",
+            '<annotations><image name="cat.jpg"><box xtl="1" ytl="1" xbr="9" ybr="9"/></image></annotations>',
+            "<annotations><me",
+            "<a><b/></a>",
+        ),
+        ("txt", LINE, "10,20,9", "2020"),
+    ],
+)
+def test_a_file_cut_before_it_shows_its_format_is_an_error(tmp_path, suffix, good, broken, other):
+    lay_out(tmp_path, {f"cat.{suffix}": good, f"notes.{suffix}": other})
+    assert len(open_dataset(tmp_path).images) == 1
+    lay_out(tmp_path, {f"dog.{suffix}": broken})
+    with pytest.raises(LabelError, match=rf"dog.{suffix}:1: "):
+        open_dataset(tmp_path)
+
+
 def test_two_formats_in_one_folder_need_a_choice(tmp_path):
     lay_out(tmp_path, {"gt_a.txt": LINE, "b.json": json.dumps({"imagePath": "b.jpg", "shapes": []})})
-    with pytest.raises(LabelError, match=r"several formats: labelme .* icdar2015 .*--from"):
+    with pytest.raises(LabelError, match=r"several formats: labelme .* icdar2015 .*textspot data convert --from"):
         open_dataset(tmp_path)
     assert [image.image for image in open_dataset(tmp_path, form="labelme").images] == ["b.jpg"]
 

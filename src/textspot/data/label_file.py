@@ -13,6 +13,7 @@ from textspot.core.errors import LabelError
 
 Item = TypeVar("Item")
 
+CONVERT = "textspot data convert"  # hints name it, since `eval` and `train` lack its options
 MAX_FILE_BYTES = 2 * 10**9
 MAX_PACKING = 200  # labels pack about 10 to 1, and pictures less
 _ALWAYS_UNPACKED_BYTES = 10**8

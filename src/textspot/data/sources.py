@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -15,7 +15,7 @@ from textspot.data.finder import Finder, Match, visible_files
 from textspot.data.formats import coco, own
 from textspot.data.formats.base import Format
 from textspot.data.formats.registry import LABEL_ENDINGS, format_named, recognise
-from textspot.data.label_file import LabelFile
+from textspot.data.label_file import CONVERT, LabelFile
 
 logger = logging.getLogger(__name__)
 
@@ -27,12 +27,14 @@ def open_dataset(
     images: Path | None = None,
     alphabet: Path | None = None,
     cache: Path | None = None,
+    exclude: Iterable[Path] = (),
 ) -> Dataset:
     """Read labels or predictions in any format. Raises LabelError, with file and line.
 
     The format is found from the files, unless `form` names it. Pictures need not exist; they are looked for near the
     labels, or in the folder or zip `images`. `alphabet` is a file with the characters that AdelaiDet's indexes stand
     for. A zip is unpacked into `cache`, or else into a temporary folder that lasts as long as the process.
+    `exclude` names files and folders that are not labels, though they may lie among them.
     """
     wanted = format_named(form) if form else None
     if not path.is_file() and not path.is_dir():
@@ -41,7 +43,7 @@ def open_dataset(
     if images and not images.is_dir():
         raise LabelError(f"{images}: not a folder or a zip of pictures.")
     finder = Finder(root, images, look_beside=root == path)
-    chosen, files = recognise(_label_files(path, root, wanted), wanted, finder)
+    chosen, files = recognise(_label_files(path, root, wanted, exclude), wanted, finder)
     if alphabet:
         if chosen not in coco.FORMATS:
             raise LabelError(f"{path}: these are {chosen.name} labels, which spell their text and take no alphabet.")
@@ -56,13 +58,15 @@ def _unpacked(path: Path, cache: Path | None) -> Path:
     return unpack(path, cache) if path.suffix.lower() == ".zip" and path.is_file() else path
 
 
-def _label_files(path: Path, root: Path, wanted: Format | None) -> list[LabelFile]:
+def _label_files(path: Path, root: Path, wanted: Format | None, exclude: Iterable[Path]) -> list[LabelFile]:
     if root.is_file():
         return [LabelFile(root)]
     if wanted in (None, own.FORMAT) and (root / LABELS_FILE).exists():
         paths = [root / LABELS_FILE]
     else:
         paths = [file for file in visible_files(root) if file.name.lower().endswith(LABEL_ENDINGS) and file.is_file()]
+        if excluded := {os.path.realpath(other) for other in exclude} - {os.path.realpath(root)}:
+            paths = [file for file in paths if excluded.isdisjoint(map(os.path.realpath, (file, file.parent)))]
     if not paths:
         raise LabelError(f"{path / LABELS_FILE}: No such file, and there are no other label files in {path}.")
     return [LabelFile(file, str(path / file.relative_to(root))) for file in paths]
@@ -113,6 +117,7 @@ def _report(path: Path, files: list[LabelFile], located: list[tuple[LabelledImag
     if ties := [(image, matches) for image, matches in located if len(matches) > 1]:
         image, ((_, first), (_, second), *_) = ties[0]
         logger.warning(
-            "%s: %d images fit several pictures and get none, as %s fits %s and %s. Give the right folder to --images",
-            *(path, len(ties), image.image, first, second),
+            "%s: %d images fit several pictures and get none, as %s fits %s and %s. "
+            "Give the right folder to `%s --images`",
+            *(path, len(ties), image.image, first, second, CONVERT),
         )

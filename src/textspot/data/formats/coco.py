@@ -26,7 +26,7 @@ from textspot.data.formats.base import (
     word,
     write_json_list,
 )
-from textspot.data.label_file import LabelFile
+from textspot.data.label_file import CONVERT, LabelFile
 
 # In `rec`, the index after the alphabet's last is an unknown character, and the next is padding.
 _ASCII = "".join(map(chr, range(32, 127)))
@@ -119,7 +119,7 @@ def _text(file: LabelFile, record: dict[str, Any], alphabet: str | None) -> str:
     if (indexes := [abs(int(number)) for number in numbers]) != numbers:
         raise ValueError('"rec" must be a list of indexes from 0')
     if not alphabet and indexes and (max(indexes) > len(_ASCII) + 1 or _has_other_padding(indexes)):
-        raise ValueError('"rec" is not in AdelaiDet\'s table of 96 symbols: give the right one to --alphabet')
+        raise ValueError(f'"rec" is not in AdelaiDet\'s table of 96 symbols: give its own to `{CONVERT} --alphabet`')
     table = (alphabet or _ASCII) + _UNKNOWN
     text = "".join(table[index] for index in indexes if index < len(table))
     file.notes[f"words with a character that the file does not name, read as {_UNKNOWN}"] += _UNKNOWN in text

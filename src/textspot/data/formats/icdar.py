@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from os.path import commonpath
@@ -12,21 +13,35 @@ from textspot.core.errors import LabelError
 from textspot.data import fields
 from textspot.data.dataset import Label, LabelledImage
 from textspot.data.edges import enclosing_quad
+from textspot.data.formats import numbers
 from textspot.data.formats.base import Format, Losses, Writer, image, marked_text, word
-from textspot.data.label_file import LabelFile
+from textspot.data.label_file import CONVERT, LabelFile
 from textspot.data.scripts import NAMED_IN_LABELS
 
 PREFIX = re.compile(r"(?:(?:poly_|rect_)?gt_|res_)", re.IGNORECASE)
 
-_NUMBER = r"[-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?"
+_NUMBER = numbers.NUMBER
 _NEXT_FIELD = rf"\s*{_NUMBER}\s*,"
 _QUOTED = re.compile(r'([^"]*?)[\s,]*(?:"(.*)")?')
 _LOOKS_QUOTED = re.compile(rf'(?:{_NUMBER}[\s,]+){{4,}}".*"|(?:{_NUMBER}[\s,]+){{3}}{_NUMBER}')
 _LOOKS_UNQUOTED = re.compile(rf'(?:{_NEXT_FIELD}){{8}}(?!.*,\s*".*"$|\s*".*"$)')
 _LOOKS_LIKE_CTW = re.compile(rf"(?:{_NEXT_FIELD}){{6,}}\s*####.*|(?:{_NEXT_FIELD}){{31}}\s*{_NUMBER}")
-_LOOKS_LIKE_POLYGON = re.compile(rf"(?:{_NEXT_FIELD}){{12}}")
-_LOOKS_LIKE_MLT = re.compile(rf"(?:{_NEXT_FIELD}){{8}}\s*([A-Za-z]+)\s*,.")
+_GOES_PAST_QUAD = re.compile(rf"(?:{_NEXT_FIELD}){{8}}(?!\s*{numbers.AMOUNT}$)(?:{_NEXT_FIELD}){{2}}")
+_TEN_NUMBERS = re.compile(rf"(?:{_NEXT_FIELD}){{9}}\s*{_NUMBER}")
+_QUAD_THEN_QUOTE = re.compile(r'(?:-?\d+,){8}"')
+# A space after the comma is prose, as in "Chinese, Thai", unless the coordinates are padded too.
+_LOOKS_LIKE_MLT = re.compile(rf"(?=[^,]*,(\s)?)(?:{_NEXT_FIELD}){{8}}\s*(?P<script>[A-Za-z]+)\s*,(?(1).|\S)")
 _VIETNAMESE = re.compile("[ăđơưĂĐƠƯ\u1ea0-\u1ef9]")
+_SAMPLED_LINES = 4000
+
+
+class AmbiguousError(Exception):
+    """A line that two dialects read differently."""
+
+    def __init__(self, line: str, cause: str, *choices: Format) -> None:
+        options = " or ".join(f"--from {form.name}" for form in choices)
+        super().__init__(f"{cause}. Name the format to `{CONVERT}`, with {options}.")
+        self.line = line
 
 
 def stem_of(file: LabelFile) -> str:
@@ -74,17 +89,29 @@ def _quoted(file: LabelFile, line: str) -> Label:
     return word(file, fields.outline(re.split(r"\s*,\s*|\s+", match[1])), text)
 
 
+def _read_polygons(file: LabelFile) -> Iterator[LabelledImage]:
+    lines = [line.split(",") for line in word_lines(file)]
+    if not numbers.are_outlines(lines):
+        return _read(_polygon, file)
+    return _read(partial(_outline, in_doubt=all(map(numbers.may_be_quad_and_price, lines))), file)
+
+
 def _polygon(file: LabelFile, line: str) -> Label:
     parts = line.split(",")
-    count = next((n for n, part in enumerate(parts[:-1]) if not re.fullmatch(_NUMBER, part.strip())), len(parts) - 1)
-    if re.fullmatch(_NUMBER, parts[-1].strip()) and count % 2:  # outlines alone
-        count += 1
+    count = numbers.count_coordinates(parts)
     return word(file, fields.polygon(parts[:count]), ",".join(parts[count:]).strip())
 
 
+def _outline(file: LabelFile, line: str, in_doubt: bool) -> Label:
+    parts = line.split(",")
+    if in_doubt:
+        raise numbers.ambiguity(parts, 8)
+    return word(file, fields.polygon(parts), "")
+
+
 def _ctw(file: LabelFile, line: str) -> Label:
-    numbers, separator, text = line.partition("####")
-    values = numbers.rstrip(", \t").split(",")
+    coordinates, separator, text = line.partition("####")
+    values = coordinates.rstrip(", \t").split(",")
     if separator:
         return word(file, fields.polygon(values), text.strip())
     if len(values) != 32:
@@ -106,41 +133,68 @@ def _read_vintext(file: LabelFile) -> Iterator[LabelledImage]:
 
 
 def dialect(names: Sequence[str], lines: Sequence[str]) -> Format:
-    """Judged from the lines of many files together, since one line can fit several dialects."""
+    """Judged from the lines of all files together, since one line can fit several dialects. Raises AmbiguousError."""
+    sample = lines[:: len(lines) // _SAMPLED_LINES + 1]
 
     def share(test: Callable[[str], object]) -> float:
-        return sum(1 for line in lines if test(line)) / max(len(lines), 1)
+        return sum(1 for line in sample if test(line)) / max(len(sample), 1)
 
     # A text may end in a comma, so taking the commas away would be a guess.
-    if len(lines) > 2 and share(re.compile(r"[^\d\s,],+$").search) > 0.5:
-        raise ValueError(
-            "most texts end in a comma, as when a spreadsheet has saved them. Remove the commas or, if they belong "
-            "to the text, name the format with --from"
-        )
+    if len(lines) > 2 and share(ends_in_comma := re.compile(r"[^\d\s,],+$").search) > 0.5:
+        cause = "most texts end in a comma. If a spreadsheet added the commas, remove them; they may also be text"
+        raise AmbiguousError(next(filter(ends_in_comma, lines)), cause, ICDAR2015, MLT)
     if share(_LOOKS_LIKE_CTW.fullmatch) >= 0.5:
         return CTW1500
-    is_lone_quad = len(lines) == 1 and re.match(r'(?:\d+,){8}"', lines[0])  # CVAT would write decimals
-    if share(_LOOKS_QUOTED.fullmatch) > share(_LOOKS_UNQUOTED.match) and not is_lone_quad:
+    # Quotes after whole corners belong to the text: CVAT would write decimals.
+    quoted = share(_LOOKS_QUOTED.fullmatch)
+    if quoted > share(_LOOKS_UNQUOTED.match) and quoted > share(_QUAD_THEN_QUOTE.match):
         return QUOTED
-    if share(_LOOKS_LIKE_POLYGON.match) > 0.1:
+    if _has_polygons(lines):
         return POLYGONS
-    tags = Counter(match[1].lower() for line in lines if (match := _LOOKS_LIKE_MLT.match(line)))
-    repeats = tags.total() == len(lines) and 2 * len(tags) < len(lines)
-    if 2 * tags.total() >= len(lines) and (tags.keys() & {*NAMED_IN_LABELS, "english"} or repeats):
+    if _has_scripts(sample):
         return MLT
     numbered = all(re.fullmatch(r"gt_\d+", name, re.IGNORECASE) for name in names)
     return VINTEXT if numbered and share(_VIETNAMESE.search) else ICDAR2015
 
 
+def _has_polygons(lines: Sequence[str]) -> bool:
+    """Every line counts, as a set may have only one curved word."""
+    only_numbers = all(map(_TEN_NUMBERS.fullmatch, lines))  # five points each, or four and a price
+    longer = lines if only_numbers else list(filter(_GOES_PAST_QUAD.match, lines))
+    if 2 * sum(not numbers.starts_with_quad(line.split(",")) for line in longer) > len(longer):
+        return True
+    if only_numbers or not longer:
+        return False
+    if 2 * len(longer) > len(lines) > 2:
+        return True
+    raise AmbiguousError(longer[0], "the numbers after the eighth may be points or text", ICDAR2015, POLYGONS)
+
+
+def _has_scripts(lines: Sequence[str]) -> bool:
+    tags = Counter(match["script"].lower() for line in lines if (match := _LOOKS_LIKE_MLT.match(line)))
+    repeats = tags.total() == len(lines) and 2 * len(tags) < len(lines)
+    found = 2 * tags.total() >= len(lines) and bool(tags.keys() & {*NAMED_IN_LABELS, "english"} or repeats)
+    if found and len(lines) == 1 and "latin" not in tags:  # the other names are everyday words on signs
+        raise AmbiguousError(lines[0], "the first word may be a script or text", ICDAR2015, MLT)
+    return found
+
+
 def _write(folder: Path, images: Sequence[LabelledImage], losses: Losses) -> None:
     paths = [PurePosixPath(labelled.image) for labelled in images]
     shared = commonpath([path.parent for path in paths])
+    written: list[str] = []
     for labelled, path in zip(images, paths, strict=True):
         target = folder / path.parent.relative_to(shared) / f"gt_{path.stem}.txt"
         if target.exists():
             raise LabelError(f"{labelled.where()}: {path} and another image would share {target.name}. Rename one.")
         target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_text("".join(_line(label, losses) for label in labelled.words), encoding="utf-8")
+        lines = [_line(label, losses) for label in labelled.words]
+        target.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+        written += lines
+    with suppress(AmbiguousError):
+        if dialect([f"gt_{path.stem}" for path in paths], written) is ICDAR2015:
+            return
+    losses["files that look like another format, unless read with --from icdar2015"] += len(images)
 
 
 def _line(label: Label, losses: Losses) -> str:
@@ -150,7 +204,7 @@ def _line(label: Label, losses: Losses) -> str:
     losses["outlines rounded to whole pixels"] += len(label.polygon) == 4 and whole != label.polygon
     text = marked_text(replace(label, text=re.sub(r"[\r\n]+", " ", label.text).strip()), losses)
     losses["texts that lose line breaks, or spaces at their ends"] += not label.ignore and text != label.text
-    return "".join(f"{x},{y}," for x, y in whole) + text + "\n"
+    return "".join(f"{x},{y}," for x, y in whole) + text
 
 
 _dialect = partial(
@@ -172,5 +226,5 @@ QUOTED = _dialect(
     expected='left, top, right, bottom, "text" or x1,y1,x2,y2,...,"text"',
 )
 CTW1500 = _dialect(names=("ctw1500-txt",), read=_read_ctw, expected="x1,y1,x2,y2,...,####text")
-POLYGONS = _dialect(names=("polygon-txt",), read=partial(_read, _polygon), expected="x1,y1,x2,y2,...,text")
+POLYGONS = _dialect(names=("polygon-txt",), read=_read_polygons, expected="x1,y1,x2,y2,...,text")
 FORMATS = (ICDAR2015, VINTEXT, MLT, QUOTED, CTW1500, POLYGONS)

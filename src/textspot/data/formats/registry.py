@@ -1,9 +1,9 @@
 """Every label format, and how to tell which one some files are in."""
 
+import json
 import logging
 import re
 from collections import defaultdict
-from itertools import islice
 
 from textspot.core.errors import LabelError
 from textspot.data.finder import Finder
@@ -20,7 +20,7 @@ from textspot.data.formats import (
     totaltext,
 )
 from textspot.data.formats.base import Format
-from textspot.data.label_file import LabelFile
+from textspot.data.label_file import CONVERT, LabelFile
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +38,6 @@ FORMATS = (
     paddleocr.FORMAT,
     *icdar.FORMATS,
 )
-_FILES_FOR_DIALECT = 200
 
 
 def format_named(name: str, among: tuple[Format, ...] = FORMATS) -> Format:
@@ -61,7 +60,10 @@ def recognise(files: list[LabelFile], wanted: Format | None, finder: Finder) -> 
         kinds = " and ".join(
             f"{_refined(form, group).name} ({group[0].shown})" for form, group in groups.items() if form
         )
-        raise LabelError(f"There are labels in several formats: {kinds}. Choose one with --from, or give its file.")
+        raise LabelError(
+            f"There are labels in several formats: {kinds}. Give the file or folder of one, or choose with "
+            f"`{CONVERT} --from`."
+        )
     form = wanted or next(iter(groups), None) or _by_name(unsigned)
     # With none that fit, the reader's own error says what is wrong.
     chosen = sorted(groups[form] + _belonging(unsigned, groups[form], finder) or files, key=_in_natural_order)
@@ -86,13 +88,13 @@ def _by_name(files: list[LabelFile]) -> Format:
     with file.expecting("labels in a format that textspot knows."):
         file.json() if ".json" in file.path.name.lower() else file.text()  # a syntax error says more than what follows
     raise LabelError(
-        f"{file.shown}: not in a label format that textspot knows. Name the one it should be in with --from, to see "
-        f"what is wrong: {', '.join(sorted(form.name for form in FORMATS))}."
+        f"{file.shown}: not in a label format that textspot knows. To see what is wrong, name the one it should be "
+        f"in to `{CONVERT} --from`: {', '.join(sorted(form.name for form in FORMATS))}."
     )
 
 
 def _belonging(unsigned: list[LabelFile], signed: list[LabelFile], finder: Finder) -> list[LabelFile]:
-    """Files named as labels are, which must be read even if they are empty or broken."""
+    """Files that must be read though they show no format: those named as labels are, and broken ones of their type."""
     patterns = {_pattern(file) for file in signed}
     suffixes = {file.path.suffix.lower() for file in signed} or {".txt"}
     return [
@@ -103,8 +105,24 @@ def _belonging(unsigned: list[LabelFile], signed: list[LabelFile], finder: Finde
             _pattern(file) in patterns
             or icdar.PREFIX.match(file.path.name)
             or finder.with_stem(file.path.stem, file.path)
+            or _is_broken(file)
         )
     ]
+
+
+def _is_broken(file: LabelFile) -> bool:
+    """Such a file may have been cut before its signature."""
+    name, content = file.path.name.lower(), file.content().strip()
+    if name.endswith(".txt"):
+        return bool(re.fullmatch(rb"(?:\xef\xbb\xbf)?\s*-?\d+(?:\.\d*)?,[-\d.,\s]*", content))
+    if name.endswith(".xml"):
+        root = re.search(rb"<([\w:.-]+)", content)
+        return not (root and re.search(rb"</%b\s*>|<%b[^<>]*/>" % (root[1], root[1]), content))
+    try:
+        json.loads(content.partition(b"\n")[0] if ".jsonl" in name else content)
+    except (ValueError, RecursionError):  # also for a MATLAB file without its header
+        return True
+    return False
 
 
 def _pattern(file: LabelFile) -> str:
@@ -119,8 +137,11 @@ def _refined(form: Format, files: list[LabelFile]) -> Format:
     if form not in icdar.FORMATS:
         return form
     lines: list[str] = []
-    for file in islice(files, _FILES_FOR_DIALECT):
+    for file in files:
         with file.expecting(form.expected):
             lines += icdar.word_lines(file)
-    with files[0].expecting(form.expected):
+    try:
         return icdar.dialect([file.path.stem for file in files], lines)
+    except icdar.AmbiguousError as error:
+        file = next(file for file in files if error.line in icdar.word_lines(file))  # stops on that line
+        raise LabelError(f"{file.where}: {error}") from error
