@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -13,11 +14,11 @@ from textspot.scoring.tally import Tally
 BOW_TIE = ((0, 0), (100, 10), (100, 0), (0, 10))
 
 
-def test_the_official_scorers_figures_are_reproduced(repository):
-    cases = sorted(repository.parent.glob("shared/specs/scoring/cases/*/"))
-    if not cases:
-        pytest.skip("needs the official scorer's cases in ../shared/specs/scoring/cases")
-    for case in cases:
+def test_the_official_scorers_figures_are_reproduced():
+    """The cases are synthetic, and were scored by SwinTextSpotter v2's evaluator at commit 491221c."""
+    cases = sorted(Path(__file__).parent.glob("cases/*/expected.json"))
+    assert len(cases) == 9
+    for case in (path.parent for path in cases):
         expected = json.loads((case / "expected.json").read_text())
         labels, predictions = (read_dataset(case / f"{name}.jsonl").images for name in ("labels", "predictions"))
         lexicon = expected["lexicon"] and read_lexicon(case / expected["lexicon"], labels)
