@@ -64,3 +64,28 @@ def test_a_submission_says_what_it_left_out(folder):
     done = CliRunner().invoke(app, [str(folder / "read.jsonl"), str(folder / "a.zip"), "--protocol", "icdar2015"])
     assert (done.exit_code, done.stderr) == (0, "Left out 1 predictions: a score of 0.1 or less.\n")
     assert zipfile.Path(folder / "a.zip", "res_0.txt").read_text().count("\n") == 2
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("submission read.jsonl read.jsonl --protocol icdar2015", "is an input"),
+        ("submission read.jsonl labels.jsonl --protocol icdar2015", "is a .zip file"),
+        ("submission read.jsonl keys.txt --protocol rects --lexicon .", "is an input"),
+        ("eval . read.jsonl --report read.jsonl", "must be an .html file"),
+        ("eval . read.html --report ./read.html", "is an input"),
+    ],
+)
+def test_an_input_is_never_overwritten(textspot, folder, command, message):
+    (folder / "read.html").write_bytes((folder / "read.jsonl").read_bytes())
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    done = textspot(*command.split(), cwd=folder)
+    assert (bool(done.returncode), message in done.stderr) == (True, True)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_the_other_inputs_may_lie_among_the_labels(textspot, folder):
+    (folder / "labels.jsonl").unlink()
+    (folder / "gt_0.txt").write_text("0,0,100,0,100,10,0,10,open\n")
+    done = textspot("eval", ".", "read.jsonl", "--json", "--lexicon", "keys.txt", "--pairs", "pairs.txt", cwd=folder)
+    assert (json.loads(done.stdout)["end_to_end"]["recall"], done.stderr) == (1, "")

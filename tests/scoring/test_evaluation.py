@@ -10,7 +10,7 @@ from scoring.scenes import crowds, images, judged, word
 
 from textspot import Line, Result, TextspotError, Word
 from textspot.core.geometry import box_corners, rotation, transform
-from textspot.data.dataset import write_labels
+from textspot.data.dataset import LabelledImage, write_labels
 from textspot.scoring import Options, evaluate
 from textspot.scoring.breakdowns import shape_and_height
 from textspot.scoring.tally import Tally
@@ -28,6 +28,36 @@ def test_results_in_memory_are_scored():
     result = Result((Line((Word("a", 0.9, word("").polygon, 0), Word("b", 0.2, word("", 200).polygon, 0))),), 400, 10)
     predictions = {"photos/0.jpg": result, "photos/1.jpg": [result]}
     assert evaluate(images([word("a")], []), predictions, options=Options(min_score=0.5)).end_to_end == Tally(1, 2, 1)
+
+
+def named(*names):
+    return [LabelledImage(name, (word(f"w{index}"),)) for index, name in enumerate(names)]
+
+
+@pytest.mark.parametrize(
+    ("labels", "predictions"),
+    [
+        (["a.jpg", "b.jpg"], ["photos/a.webp", "b.jpg"]),
+        (["x/a.jpg", "y/a.jpg"], ["set/x/a.png", "set/y/a.png"]),
+        (["a.jpg", "a.png"], ["set/a.jpg", "set/a.png"]),
+    ],
+)
+def test_the_extension_is_dropped_as_the_last_resort(labels, predictions):
+    assert evaluate(named(*labels), named(*predictions)).end_to_end == Tally(2, 2, 2)
+
+
+@pytest.mark.parametrize(
+    ("predictions", "message"),
+    [
+        (named("a.png", "a.webp"), "Several images are named a"),
+        ([LabelledImage("a.jpg", (), 50, 25)], "for a 50×25 picture, but the labels of a.jpg are for 100×50"),
+        ([LabelledImage("a.jpg", (word("a", score=87),), label_file="p.jsonl", line=3)], "p.jsonl:3: .*score 87"),
+        ([LabelledImage("a.jpg", (word("a", score=-3),))], "a.jpg: .*score -3"),
+    ],
+)
+def test_predictions_that_cannot_be_judged_are_refused(predictions, message):
+    with pytest.raises(TextspotError, match=message):
+        evaluate([LabelledImage("a.jpg", (), 100, 50)], predictions)
 
 
 def test_an_interval_is_the_binomial_one_where_images_are_single_words():

@@ -50,6 +50,8 @@ def test_a_lexicon_corrects_what_is_submitted(tmp_path):
         (PREDICTIONS, "plain", "no submission layout"),
         (PREDICTIONS * 2, "rects", "named img_1"),
         ([], "rects", "no pred"),
+        (PREDICTIONS, "rects", "is a .txt file"),
+        (images([word("a", score=87)]), "icdar2015", "from 0 to 1"),
     ],
 )
 def test_what_cannot_be_submitted_leaves_no_file(tmp_path, predictions, protocol, message):

@@ -14,6 +14,7 @@ from textspot.cli.scoring_options import (
     MinScoreOption,
     PairsOption,
     gather_options,
+    refuse_overwriting,
 )
 from textspot.core.errors import LabelError
 from textspot.core.result import DEFAULT_MIN_SCORE
@@ -53,12 +54,17 @@ def evaluate(
         raise typer.BadParameter("give PREDICTIONS or --model, not both")
     if lexicon and full_lexicon:
         raise typer.BadParameter("give --lexicon or --full-lexicon, not both")
-    dataset = open_dataset(labels)
+    not_labels = [path for path in (predictions, against, lexicon, pairs) if path]
+    if report:
+        if report.suffix.lower() not in (".html", ".htm"):
+            raise typer.BadParameter("--report must be an .html file")
+        refuse_overwriting(report, labels, *not_labels, *(training or ()))
+    dataset = open_dataset(labels, exclude=not_labels)
     if not dataset.images:
         raise LabelError(f"{labels}: there are no labels to score against.")
     entries = scoring.full_lexicon(dataset.images, protocol) if full_lexicon else lexicon
     options = gather_options(dataset.images, min_score, entries, pairs, delete_at)
-    seen = [image for path in training for image in open_dataset(path).images] if training else None
+    seen = [image for path in training for image in open_dataset(path, exclude=not_labels).images] if training else None
     other = scoring.evaluate(dataset.images, read_dataset(against).images, protocol, options) if against else None
     if predictions:
         evaluation = scoring.evaluate(dataset.images, read_dataset(predictions).images, protocol, options)

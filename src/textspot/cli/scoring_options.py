@@ -23,6 +23,14 @@ DeleteAtOption = Annotated[
 MinScoreOption = Annotated[float | None, typer.Option(min=0, max=1, help="Set aside less sure predictions.")]
 
 
+def refuse_overwriting(output: Path, *inputs: Path | None) -> None:
+    """Of a folder, the inputs are its text files, as those of a strong lexicon are."""
+    for given in filter(None, inputs if output.exists() else ()):
+        files = given.glob("*.[tT][xX][tT]") if given.is_dir() else [given]
+        if any(file.exists() and file.samefile(output) for file in files):
+            raise typer.BadParameter(f"{output} is an input, and would be overwritten. Give another name")
+
+
 def gather_options(
     images: Sequence[LabelledImage],
     min_score: float | None,

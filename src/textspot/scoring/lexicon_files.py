@@ -6,6 +6,7 @@ from pathlib import Path
 
 from textspot.core.errors import LabelError
 from textspot.data.dataset import LabelledImage
+from textspot.data.label_file import LabelFile
 from textspot.scoring.join import stem_of
 from textspot.scoring.lexicon import Lexicon, Lexicons
 
@@ -49,14 +50,10 @@ def _file_for(image: str, folder: Path, files: dict[str, Path], patterns: Sequen
     raise LabelError(f"{folder}: there is no {' or '.join(names)} for {image}. Each labelled image needs its file.")
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise LabelError(f"{path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise LabelError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
-    return ((number, line) for number, line in enumerate(map(str.strip, text.split("\n")), start=1) if line)
+def _lines(path: Path) -> Iterator[tuple[int | None, str]]:
+    file = LabelFile(path)
+    with file.expecting("a line for each entry"):
+        yield from ((file.line, line) for line in file.lines())
 
 
 def _read_entries(path: Path, pair_list: Path | None) -> Entries:

@@ -11,13 +11,22 @@ Predictions = Iterable[LabelledImage] | Mapping[str, Result | Sequence[Result]]
 
 
 def as_images(predictions: Predictions) -> list[LabelledImage]:
-    if not isinstance(predictions, Mapping):
-        return list(predictions)
-    return [
-        _as_image(str(name), page)
-        for name, pages in predictions.items()
-        for page in ([pages] if isinstance(pages, Result) else pages)
-    ]
+    """Raises LabelError for a score outside 0 to 1, which every threshold would misjudge."""
+    if isinstance(predictions, Mapping):
+        predictions = (
+            _as_image(str(name), page)
+            for name, pages in predictions.items()
+            for page in ([pages] if isinstance(pages, Result) else pages)
+        )
+    images = list(predictions)
+    for image in images:
+        for word in image.words:
+            if word.score is not None and not 0 <= word.score <= 1:
+                raise LabelError(
+                    f"{image.where(word) or image.image}: {word.text!r} has the score {word.score}, but scores run "
+                    "from 0 to 1. Scale them, or leave them out."
+                )
+    return images
 
 
 def _as_image(name: str, result: Result) -> LabelledImage:

@@ -6,13 +6,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-import cv2
 import numpy as np
 
 from textspot.core.arrays import Floats
 from textspot.core.errors import LabelError, TextspotError
 from textspot.core.files import replacing
-from textspot.core.geometry import lengths, signed_area
+from textspot.core.geometry import signed_area
+from textspot.data.dataset import Label
+from textspot.data.edges import enclosing_quad
+from textspot.data.formats.base import as_polygon
 from textspot.scoring.join import stem_of
 from textspot.scoring.official import sift_predictions
 from textspot.scoring.options import Options
@@ -25,21 +27,17 @@ def _clockwise(polygon: Floats) -> Floats:
     return polygon if signed_area(polygon) > 0 else np.roll(polygon[::-1], 1, axis=0)
 
 
-def _quad(polygon: Floats) -> Floats:
-    """Clockwise. Any other polygon becomes its smallest rotated rectangle, from the corner nearest its start."""
-    if len(polygon) == 4:
-        return _clockwise(polygon)
-    corners = _clockwise(cv2.boxPoints(cv2.minAreaRect(polygon.astype(np.float32)))).round()
-    return np.roll(corners, -lengths(corners - polygon[0]).argmin(), axis=0)
+def _quad(polygon: Floats, text: str) -> Floats:
+    return _clockwise(polygon) if len(polygon) == 4 else enclosing_quad(Label(as_polygon(polygon), text)).round()
 
 
-def _clockwise_with_y_upward(polygon: Floats) -> Floats:
+def _clockwise_with_y_upward(polygon: Floats, _text: str) -> Floats:
     return _clockwise(polygon)[::-1]
 
 
 @dataclass(frozen=True)
 class _Layout:
-    outline: Callable[[Floats], Floats]
+    outline: Callable[[Floats, str], Floats]  # the text helps to tell which way a word runs
     separator: str  # between the coordinates and the text
     entry: str | None  # the name of each image's file in a zip; None for one text file
 
@@ -65,12 +63,15 @@ def write_submission(
     layout, images, options = _LAYOUTS[protocol], as_images(predictions), options or Options()
     names = [image.image for image in images]
     _check_names(names)
+    if path.suffix.lower() != (suffix := ".zip" if layout.entry else ".txt"):
+        raise TextspotError(f"{path}: a submission for {protocol} is a {suffix} file. Give a name that ends so.")
     words = Words(names, [image.words for image in images], truncate=True)
     readings = list(map(protocol_named(protocol).reading, words.texts))
     readings, sieve = options.apply_lexicon(words, readings, sift_predictions(words, options))
     pages = [""] * len(images)
     for index in np.flatnonzero(sieve.kept).tolist():
-        numbers = ",".join(str(int(number)) for number in layout.outline(words.outlines.polygon(index)).ravel())
+        outline = layout.outline(words.outlines.polygon(index), words.texts[index])
+        numbers = ",".join(str(int(number)) for number in outline.ravel())
         pages[words.image[index]] += f"{numbers}{layout.separator}{' '.join(readings[index].splitlines())}\n"
     with replacing(path) as draft:
         _write(draft, layout, dict(zip(names, pages, strict=True)))
