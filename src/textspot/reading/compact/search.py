@@ -17,7 +17,7 @@ from textspot.reading.runner import Runner
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
 
-FIRST_LOOK_SIDE = 576  # the first look has the area of a square of this side
+FIRST_LOOK_SIDE = 480  # the first look has the area of a square of this side
 _FIRST_LOOK_GREATEST_ZOOM = 1.5
 _FIRST_LOOK_LEAST_BREADTH = 320  # a long screenshot would otherwise shrink until its text is lost
 _FAR_LOOK_SHRINK = 3.5  # for words that fill much of the frame
