@@ -63,7 +63,7 @@ def token(random: Random, language: str, case: Callable[[str], str], *, prose: b
 
     kind = pick_weighted(
         random,
-        {"word": 66, "number": 11, "punctuated": 8, "joined": 3, "letters": 5, "code": 2, "rare": 3.5, "sign": 1.5},
+        {"word": 63, "number": 14, "punctuated": 8, "joined": 3, "letters": 5, "code": 2, "rare": 3.5, "sign": 1.5},
     )
     match kind:
         case "number":
