@@ -13,9 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from turned import turned
-
 from textspot.data.dataset import Dataset, Label, read_dataset
+from textspot.data.turned import write_turned
 from textspot.scoring.plain import score
 
 CORES = sorted(os.sched_getaffinity(0))
@@ -119,7 +118,9 @@ def main() -> None:
     if options.only != "speed":
         with tempfile.TemporaryDirectory() as scratch:
             name, first = next(iter(datasets.items()))
-            print_accuracy(engines, {name: first, f"{name}, turned": turned(first, Path(scratch, "t"))} | datasets)
+            print_accuracy(
+                engines, {name: first, f"{name}, turned": write_turned(first, Path(scratch, "t"))} | datasets
+            )
     if options.only != "accuracy":
         timed = list(datasets.values())[: len(options.datasets)]
         spread = [

@@ -10,6 +10,7 @@ from textspot import __version__
 from textspot.cli.console import complain
 from textspot.cli.data import data
 from textspot.cli.evaluate import evaluate
+from textspot.cli.model import model
 from textspot.cli.read import read
 from textspot.cli.submission import submission
 from textspot.cli.synth import synth
@@ -24,6 +25,7 @@ app.command()(submission)
 app.add_typer(data, name="data")
 app.command()(synth)
 app.command()(train)
+app.add_typer(model, name="model")
 
 
 def _show_version(wanted: bool) -> None:

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 ModelOption = Annotated[Path | None, typer.Option(metavar="DIR", help="A model folder. By default, the shipped model.")]
+Device = Literal["cpu", "cuda"]
+DeviceOption = Annotated[Device, typer.Option(help="Where the networks run.")]
 ThreadsOption = Annotated[int | None, typer.Option(min=1, max=1024, help="Cores to use. By default, all.")]
 
 
@@ -40,14 +42,14 @@ def _tracked(items: Iterable[Item], total: int) -> Iterator[Item]:
         yield from progress.track(items, total, description="Reading")
 
 
-def open_spotter(model: Path | None, threads: int | None, min_score: float) -> "Spotter":
+def open_spotter(model: Path | None, threads: int | None, min_score: float | None, device: Device = "cpu") -> "Spotter":
     import cv2
 
     from textspot.reading.spotter import Spotter
 
     warnings.filterwarnings("ignore", module="PIL")  # about faulty tags, which do not change the pixels
     cv2.setNumThreads(1)  # its own pool would go past --threads
-    return Spotter(model, threads=threads, min_score=min_score)
+    return Spotter(model, threads=threads, min_score=min_score, device=device)
 
 
 @contextmanager

@@ -101,3 +101,22 @@ def show(
     with replacing(output) as draft:
         contact_sheet(dataset, chosen).save(draft)
     print(f"Drew images {start} to {start + len(chosen) - 1} of {len(dataset.images)} in {output}")
+
+
+@data.command()
+def turn(
+    source: Source,
+    output: Annotated[Path, typer.Argument(help="A new folder.")],
+    angle: Annotated[
+        float | None, typer.Option(min=-360, max=360, help="Degrees clockwise. By default, random for each picture.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    form: From = None,
+    images: Images = None,
+) -> None:
+    """Make a test set of turned pictures."""
+    from textspot.data.sources import open_dataset
+    from textspot.data.turned import write_turned
+
+    turned = write_turned(open_dataset(source, form=form, images=images), output, angle_deg=angle, seed=seed)
+    print(f"Wrote {len(turned.images)} turned pictures and their labels to {output}")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from textspot.cli.console import ModelOption, ThreadsOption, open_spotter, with_progress
+from textspot.cli.console import DeviceOption, ModelOption, ThreadsOption, open_spotter, with_progress
 from textspot.cli.scoring_options import (
     BENCHMARKS,
     DeleteAtOption,
@@ -17,7 +17,6 @@ from textspot.cli.scoring_options import (
     refuse_overwriting,
 )
 from textspot.core.errors import LabelError
-from textspot.core.result import DEFAULT_MIN_SCORE
 from textspot.data.dataset import read_dataset
 
 
@@ -43,6 +42,7 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with figures from 0 to 1.")] = False,
     model: ModelOption = None,
     threads: ThreadsOption = None,
+    device: DeviceOption = "cpu",
 ) -> None:
     """Score predictions, or a model, against labels."""
     from textspot import scoring
@@ -70,7 +70,7 @@ def evaluate(
         evaluation = scoring.evaluate(dataset.images, read_dataset(predictions).images, protocol, options)
     else:
         # The threshold judges rounded scores, so it needs those just below it too.
-        spotter = open_spotter(model, threads, DEFAULT_MIN_SCORE if min_score is None else max(min_score - 0.001, 0))
+        spotter = open_spotter(model, threads, min_score and max(min_score - 0.001, 0), device)
         found = predict(dataset, lambda paths: with_progress(spotter.read_many(paths), len(paths)))
         evaluation = scoring.evaluate(dataset.images, found, protocol, options)
     summary = evaluation.to_dict(breakdowns=breakdowns or bool(report), training=seen, against=other)

@@ -5,9 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from textspot.cli.console import ModelOption, ThreadsOption, complain, open_spotter, with_progress
+from textspot.cli.console import DeviceOption, ModelOption, ThreadsOption, complain, open_spotter, with_progress
 from textspot.core.errors import ImageError
-from textspot.core.result import DEFAULT_MIN_SCORE
 from textspot.outputs.jsonl import as_jsonl
 from textspot.outputs.text import as_text
 
@@ -17,13 +16,14 @@ def read(
     form: Annotated[Literal["text", "jsonl"], typer.Option("--format", help="jsonl has outlines and scores.")] = "text",
     draw: Annotated[Path | None, typer.Option(metavar="DIR", help="Save pictures of the results here.")] = None,
     model: ModelOption = None,
-    min_score: Annotated[float, typer.Option(min=0, max=1, help="Leave out less sure words.")] = DEFAULT_MIN_SCORE,
+    min_score: Annotated[float | None, typer.Option(min=0, max=1, help="Leave out less sure words.")] = None,
     threads: ThreadsOption = None,
+    device: DeviceOption = "cpu",
 ) -> None:
     """Read the words in pictures. A bad file is named, the rest are read, and the exit status is 1."""
     from textspot.reading.files import find_pictures
 
-    spotter = open_spotter(model, threads, min_score)
+    spotter = open_spotter(model, threads, min_score, device)
     found = list(find_pictures(paths))
     outcomes = spotter.read_many(file for file in found if isinstance(file, str))
     failed = False

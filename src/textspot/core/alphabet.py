@@ -58,15 +58,16 @@ class Alphabet:
     def decode(self, classes: Iterable[int]) -> str:
         return "".join(self.characters[index - 1] for index in classes)
 
+    @cached_property
+    def parts(self) -> tuple[str, ...]:
+        """What the classes are made of: the blank, each character itself, and their letters, case and accents."""
+        return tuple(dict.fromkeys(["blank", *(part for character in self.characters for part in _parts(character))]))
+
     def composition(self) -> Floats:
-        """(V, parts): 1 where a class has a part. The parts are the character itself, its letter, case and accents."""
-        parts_by_class = [["blank"], *map(_parts, self.characters)]
-        columns: dict[str, int] = {}
-        for parts in parts_by_class:
-            for part in parts:
-                columns.setdefault(part, len(columns))
+        """(V, parts): 1 where a class has a part."""
+        columns = {part: column for column, part in enumerate(self.parts)}
         matrix = np.zeros((self.class_count, len(columns)), np.float32)
-        for row, parts in zip(matrix, parts_by_class, strict=True):
+        for row, parts in zip(matrix, [["blank"], *map(_parts, self.characters)], strict=True):
             row[[columns[part] for part in parts]] = 1
         return matrix
 

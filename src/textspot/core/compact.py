@@ -1,15 +1,15 @@
 """What the compact family's training and reading agree on: its settings, and the meaning of its arrays."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import cv2
 import numpy as np
 
+from textspot.core.alphabet import LATIN
 from textspot.core.arrays import Floats, Pixels
 
-Part = Literal["detector", "reader"]
-PARTS: tuple[Part, ...] = ("detector", "reader")
+PARTS = ("detector", "reader")
+ALPHABET = LATIN
 
 CORE_STRIDE = 2
 GEOMETRY_STRIDE = 4
@@ -34,23 +34,30 @@ STRIP_WIDTH_MULTIPLE = 16
 ATTENTION_HEAD_WIDTH = 48
 
 ScoreWeights = tuple[float, float, float, float, float]  # on the terms of `reading.compact.score.evidence`
-USUAL_SCORE_WEIGHTS: ScoreWeights = (-4.5, 0.7, 0.9, 4.6, 0.5)  # for a new model, until it is calibrated
 
 
 @dataclass(frozen=True, kw_only=True)
 class CompactSettings:
-    """Sizes of the two networks."""
+    """Sizes of the two networks, and how their outputs become scores."""
 
     pyramid_widths: tuple[int, int, int] = (32, 64, 96)  # at strides 4, 8 and 16
     reader_channels: tuple[int, int, int] = (32, 64, 128)
     reader_width: int = 192
     reader_layers: int = 4
+    score_weights: ScoreWeights = (-4.5, 0.7, 0.9, 4.6, 0.5)  # from benchmarks/calibrate.py
+    min_score: float = 0.35
 
     def __post_init__(self) -> None:
         if min(*self.pyramid_widths, *self.reader_channels, self.reader_width, self.reader_layers) < 1:
             raise ValueError("every size in the settings must be 1 or more")
         if self.reader_width % ATTENTION_HEAD_WIDTH:
             raise ValueError(f"reader_width must be a multiple of {ATTENTION_HEAD_WIDTH}, got {self.reader_width}")
+
+
+PRESETS = {
+    "compact": CompactSettings(),
+    "tiny": CompactSettings(pyramid_widths=(8, 8, 16), reader_channels=(8, 16, 16), reader_width=48, reader_layers=1),
+}
 
 
 def detector_input(pictures: Pixels) -> Floats:

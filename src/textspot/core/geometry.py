@@ -107,3 +107,12 @@ def warp(pixels: Pixels, matrix: Floats, width: int, height: int, fill: tuple[in
     # OpenCV puts whole coordinates at pixel centres.
     centred = translation(-0.5, -0.5) @ matrix @ np.linalg.inv(to_region) @ translation(0.5, 0.5)
     return cv2.warpAffine(region, centred[:2], (width, height), borderValue=fill)
+
+
+def turn_picture(pixels: Pixels, angle_deg: float) -> tuple[Pixels, Floats]:
+    """A picture turned clockwise on a black canvas that holds all of it, and the matrix that moves its points."""
+    matrix = rotation(angle_deg)
+    corners = transform(box_corners(0, 0, pixels.shape[1], pixels.shape[0]), matrix)
+    matrix = translation(*-corners.min(axis=0)) @ matrix
+    width, height = np.ceil(np.ptp(corners, axis=0).round(6)).astype(int).tolist()
+    return warp(pixels, matrix, width, height), matrix

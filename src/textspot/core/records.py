@@ -23,6 +23,8 @@ def build(kind: type[Record], data: object, where: str = "") -> Record:
 
 def _convert(kind: Any, value: Any, where: str) -> object:
     origin, arguments = get_origin(kind), get_args(kind)
+    if kind is Any:
+        return value
     if origin in (Union, types.UnionType):  # only `X | None` is in use
         return None if value is None else _convert(arguments[0], value, where)
     if dataclasses.is_dataclass(kind):

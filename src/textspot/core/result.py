@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-DEFAULT_MIN_SCORE = 0.35
-
 
 @dataclass(frozen=True, slots=True)
 class Word:
     text: str
     score: float  # from 0 to 1: about the chance that the word is there and read right
     polygon: tuple[tuple[float, float], ...]  # clockwise from the word's own top left: top edge, then bottom edge
-    angle_deg: float  # of the reading direction, clockwise from rightward, from -180 to 180
+    angle_deg: float | None  # of the reading direction, clockwise from rightward; None if the model has no direction
 
 
 @dataclass(frozen=True, slots=True)

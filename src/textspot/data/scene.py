@@ -51,37 +51,44 @@ class Scene:
 
 
 class Photos:
-    """A dataset's images, decoded once into one file in `cache` and mapped from there.
+    """A dataset's images. Given a `cache` folder, they are decoded once into a file there, and mapped from it."""
 
-    Decoding a photo takes longer than learning from a crop of it, and decoded photos do not fit in memory.
-    """
-
-    def __init__(self, dataset: Dataset, cache: Path) -> None:
+    def __init__(self, dataset: Dataset, cache: Path | None = None) -> None:
         if not dataset.images:
             raise LabelError(f"{dataset.folder}: the dataset has no images.")
         self.outlines = [Outlines.of(image) for image in dataset.images]
-        shapes_file = cache / f"{_fingerprint(dataset)}.npy"
-        if not shapes_file.exists():
-            _decode(dataset, shapes_file)
-        self._shapes = np.load(shapes_file)
-        self._starts = np.concatenate([[0], self._shapes.prod(axis=1).cumsum()])
-        self._bytes = np.asarray(np.memmap(shapes_file.with_suffix(".rgb"), np.uint8, "r"))
-        for image, (height, width, _) in zip(dataset.images, self._shapes, strict=True):
-            dataset.check_size(image, width, height)
+        self._dataset, self._bytes = dataset, None
+        name = _fingerprint(dataset)  # this also finds missing images
+        if cache:
+            if not (shapes_file := cache / f"{name}.npy").exists():
+                _decode(dataset, shapes_file)
+            self._shapes = np.load(shapes_file)
+            self._starts = np.concatenate([[0], self._shapes.prod(axis=1).cumsum()])
+            self._bytes = np.asarray(np.memmap(shapes_file.with_suffix(".rgb"), np.uint8, "r"))
+            for image, (height, width, _) in zip(dataset.images, self._shapes, strict=True):
+                dataset.check_size(image, width, height)
 
     def __len__(self) -> int:
         return len(self.outlines)
 
     def __getitem__(self, index: int) -> Scene:
+        if self._bytes is None:
+            return Scene(_load(self._dataset, self._dataset.images[index]), self.outlines[index])
         pixels = self._bytes[self._starts[index] : self._starts[index + 1]].reshape(self._shapes[index])
         return Scene(pixels, self.outlines[index])
+
+
+def _load(dataset: Dataset, image: LabelledImage) -> Pixels:
+    pixels = load_image(dataset.path_of(image), page=image.page)
+    dataset.check_size(image, pixels.shape[1], pixels.shape[0])
+    return pixels
 
 
 def _decode(dataset: Dataset, shapes_file: Path) -> None:
     shapes = []
     with replacing(shapes_file.with_suffix(".rgb")) as draft, draft.open("wb") as file:
         for image in dataset.images:
-            pixels = load_image(dataset.path_of(image), page=image.page)
+            pixels = _load(dataset, image)
             file.write(pixels.tobytes())
             shapes.append(pixels.shape)
     with replacing(shapes_file) as draft:

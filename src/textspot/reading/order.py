@@ -24,6 +24,7 @@ class Spotted:
     ribbon: Floats
     text: str
     score: float
+    outline: Floats | None = None  # clockwise, from a model with no direction; the ribbon then only orders the word
 
 
 def arrange(words: Sequence[Spotted]) -> list[list[Spotted]]:

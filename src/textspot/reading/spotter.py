@@ -3,24 +3,28 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 
 from textspot.core import ribbon as ribbons
+from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Pixels
-from textspot.core.compact import PARTS
 from textspot.core.cores import core_count
 from textspot.core.errors import ImageError
+from textspot.core.families import FAMILIES
 from textspot.core.image import Source, load_image, load_pages
 from textspot.core.model_folder import SHIPPED, read_model
-from textspot.core.result import DEFAULT_MIN_SCORE, Line, Result, Word
-from textspot.reading.compact.spot import CompactSpotting
+from textspot.core.result import Line, Result, Word
 from textspot.reading.order import Spotted, arrange
-from textspot.reading.runner import onnx_runner
+from textspot.reading.runner import Device, engine_for
+
+Spotting = Callable[[Pixels], list[Spotted]]
 
 _QUEUED_PER_THREAD = 8  # enough that one slow file does not leave the other threads idle
 
@@ -31,10 +35,11 @@ class Spotter:
     Args:
         model: A model folder. By default, the model that ships in the package.
         threads: How many cores the networks may use. By default, all.
-        min_score: Words that score less are left out.
+        min_score: Words that score less are left out. By default, the model's own threshold.
+        device: "cpu", or "cuda" for an NVIDIA GPU.
 
     Raises:
-        ModelError: The folder is missing, damaged or of a newer format.
+        ModelError: The folder is missing, damaged or of a newer format, or the device cannot be used.
     """
 
     def __init__(
@@ -42,16 +47,18 @@ class Spotter:
         model: str | os.PathLike[str] | None = None,
         *,
         threads: int | None = None,
-        min_score: float = DEFAULT_MIN_SCORE,
+        min_score: float | None = None,
+        device: Device = "cpu",
     ) -> None:
         if threads is not None and threads < 1:
             raise ValueError(f"threads must be 1 or more, got {threads}")
-        if not 0 <= min_score <= 1:
+        if min_score is not None and not 0 <= min_score <= 1:
             raise ValueError(f"min_score must lie in [0, 1], got {min_score}")
-        self._model = read_model(SHIPPED if model is None else Path(model))
+        stored = read_model(SHIPPED if model is None else Path(model))
+        self._info, self._engine = stored.info, engine_for(stored, device)
+        self._settings = self._info.settings if min_score is None else replace(self._info.settings, min_score=min_score)
         self._threads = threads or core_count()
-        self._min_score = min_score
-        self._by_threads: dict[int, CompactSpotting] = {}
+        self._by_threads: dict[int, Spotting] = {}
         self._lock = threading.Lock()
 
     def __call__(self, source: Source) -> Result:
@@ -102,20 +109,22 @@ class Spotter:
 
     def _read(self, pixels: Pixels, page: int, threads: int) -> Result:
         height, width = pixels.shape[:2]
-        kept = [word for word in self._spotting(threads)(pixels) if word.score >= self._min_score]
+        kept = [word for word in self._spotting(threads)(pixels) if word.score >= self._settings.min_score]
         lines = (Line(tuple(_to_word(word, width, height) for word in line)) for line in arrange(kept))
         return Result(tuple(lines), width, height, page)
 
-    def _spotting(self, threads: int) -> CompactSpotting:
+    def _spotting(self, threads: int) -> Spotting:
         with self._lock:
             if threads not in self._by_threads:
-                detector, reader = (onnx_runner(self._model.networks[part], threads) for part in PARTS)
-                self._by_threads[threads] = CompactSpotting(detector, reader, self._model.info)
+                spotting = resolve_name(FAMILIES[self._info.family].spotting)
+                runners = self._engine.runners(threads)
+                self._by_threads[threads] = spotting(runners, self._settings, Alphabet(self._info.alphabet))
             return self._by_threads[threads]
 
 
 def _to_word(word: Spotted, width: int, height: int) -> Word:
-    polygon = np.clip(ribbons.to_polygon(word.ribbon), 0, (width, height)).round(1)
+    outline = ribbons.to_polygon(word.ribbon) if word.outline is None else word.outline
+    polygon = np.clip(np.asarray(outline, float), 0, (width, height)).round(1)
     x, y = ribbons.chord(word.ribbon)
-    angle_deg = round(float(np.degrees(np.arctan2(y, x))), 1) + 0.0  # no minus zero
-    return Word(word.text, round(word.score, 3), tuple(map(tuple, polygon.tolist())), angle_deg)
+    angle_deg = round(float(np.degrees(np.arctan2(y, x))), 1) + 0.0 if word.outline is None else None  # no -0
+    return Word(word.text, round(float(word.score), 3), tuple(map(tuple, polygon.tolist())), angle_deg)

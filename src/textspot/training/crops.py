@@ -1,8 +1,5 @@
 """The detector's batches: square crops of real and drawn pictures, at many scales and angles."""
 
-from collections.abc import Iterator
-from itertools import count
-
 import cv2
 import numpy as np
 
@@ -13,10 +10,10 @@ from textspot.core.geometry import rotation, scaling, translation, warp
 from textspot.data.scene import Scene
 from textspot.models.compact.targets import detector_targets
 from textspot.synth.camera import photograph
-from textspot.synth.chance import log_uniform, pick, pick_weighted
+from textspot.synth.chance import log_uniform, pick
 from textspot.synth.scenes import draw_scene
+from textspot.training.batches import Batches, Fields
 from textspot.training.material import Material
-from textspot.training.recipe import Schedule
 
 CROP_SIZE = 256
 _TURNED_SHARE = 0.27
@@ -24,24 +21,22 @@ _ANYWHERE_SHARE = 0.2  # of real crops; the rest are round a word, and hold too 
 _GREATEST_ZOOM = 2.5
 
 
-def crop_batches(material: Material, schedule: Schedule, seed: int, first_step: int) -> Iterator[dict[str, Floats]]:
-    """Each batch depends on the seed and its step alone, so that a resumed run goes on with the same data."""
-    for step in count(first_step):
-        random = np.random.default_rng([seed, 0, step])
+class CropBatches(Batches):
+    def __getitem__(self, index: int) -> list[Fields]:
+        random, material = np.random.default_rng([self.seed, 0, index]), self.material
         scenes = [
             _real_crop(random, material)
-            if material.photos and random.random() < schedule.real_share
+            if material.photos and random.random() < self.schedule.real_share
             else _drawn_crop(random, material)
-            for _ in range(schedule.batch_size)
+            for _ in range(self.schedule.batch_size)
         ]
         targets = [detector_targets(scene.outlines, CROP_SIZE) for scene in scenes]
         pictures = detector_input(np.stack([scene.pixels for scene in scenes]))
-        yield {"input": pictures} | {key: np.stack([target[key] for target in targets]) for key in targets[0]}
+        return [{"input": pictures} | {key: np.stack([target[key] for target in targets]) for key in targets[0]}]
 
 
 def _real_crop(random: Random, material: Material) -> Scene:
-    photos = material.photos[pick_weighted(random, {data: data.weight for data in material.photos})]
-    scene = photos[int(random.integers(len(photos)))]
+    scene = material.photo(random)
     if scene.outlines.texts and random.random() > _ANYWHERE_SHARE:
         word = scene.outlines.ribbons[int(random.integers(len(scene.outlines.texts)))]
         wanted = random.lognormal(np.log(21), 0.45) if random.random() < 0.8 else log_uniform(random, 8, 130)

@@ -1,7 +1,8 @@
-"""Networks to ONNX and back. One file serves reading and further training, so its tensors keep their names."""
+"""Networks to ONNX, checked against PyTorch."""
 
 import logging
 import warnings
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -9,29 +10,54 @@ import torch
 from onnx import helper, numpy_helper
 from onnxscript import optimizer
 from torch import nn
-from torch.export import Dim
 
-from textspot.core.compact import SIZE_MULTIPLE, STRIP_HEIGHT, STRIP_WIDTH_MULTIPLE, Part
+from textspot.core.model_folder import TENSORS_FILE, Model, ModelInfo, graph_file, refuse_to_overwrite, write_model
+from textspot.models.family import Part, networks_of
+from textspot.models.stored import HALF, restore, tensors_file
+from textspot.training.parity import check_same_words
 
-_HALF = ".half"
+_TRACED_SIZE_HW = (256, 352)
 
 
-def to_onnx(network: nn.Module, part: Part) -> bytes:
-    network = network.to(memory_format=torch.contiguous_format).eval()
-    if part == "detector":
-        example = torch.zeros(1, 3, 3 * SIZE_MULTIPLE, 4 * SIZE_MULTIPLE)
-        shape = {2: SIZE_MULTIPLE * Dim("rows"), 3: SIZE_MULTIPLE * Dim("columns")}
-    else:
-        example = torch.zeros(3, 1, STRIP_HEIGHT, 5 * STRIP_WIDTH_MULTIPLE)
-        shape = {0: Dim("strips"), 3: STRIP_WIDTH_MULTIPLE * Dim("columns")}
+def export_model(model: Model, output: Path) -> Model:
+    """Write a folder that the plain install reads. Raises TextspotError if it would read differently."""
+    refuse_to_overwrite(output)
+    return write_model(output, model.info, exported_files(restore(model), model.info))
+
+
+def trained_files(network: nn.Module, info: ModelInfo) -> dict[str, bytes]:
+    """The papers' networks take minutes to export, so that is a step of its own."""
+    return exported_files(network, info) if info.family == "compact" else {TENSORS_FILE: tensors_file(network)}
+
+
+def exported_files(network: nn.Module, info: ModelInfo) -> dict[str, bytes]:
+    """The compact family ships in the package, so its graphs are small and serve further training too."""
+    is_small, parts = info.family == "compact", networks_of(info.family).parts(network.eval())
+    if is_small:
+        for matrix in (tensor for tensor in network.state_dict().values() if tensor.ndim > 1):
+            matrix.copy_(matrix.half())  # as it will be stored
+    graphs = {name: _to_onnx(part, is_small) for name, part in parts.items()}
+    check_same_words(parts, graphs, info)
+    files = {graph_file(name): graph for name, graph in graphs.items()}
+    return files if is_small else files | {TENSORS_FILE: tensors_file(network)}
+
+
+def _to_onnx(part: Part, is_small: bool) -> bytes:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
         # Unoptimised, as that would fold away tensors that training needs; ONNX Runtime folds them when it loads.
-        program = torch.onnx.export(network, (example,), dynamic_shapes=(shape,), optimize=False, verbose=False)
+        program = torch.onnx.export(
+            part.module.eval(),
+            part.example(*_TRACED_SIZE_HW),
+            dynamic_shapes=part.dynamic_shapes,
+            optimize=not is_small,
+            verbose=False,
+        )
     assert program is not None
     model = program.model_proto
-    _drop_zero_biases(model)
-    _store_matrices_in_half(model.graph)
+    if is_small:
+        _drop_zero_biases(model)
+        _store_matrices_in_half(model.graph)
     for described in (model.graph, *model.graph.node, *model.graph.value_info, *model.graph.input, *model.graph.output):
         del described.metadata_props[:]  # stack traces, with the paths of the machine that trained
     return model.SerializeToString()
@@ -50,14 +76,5 @@ def _store_matrices_in_half(graph: onnx.GraphProto) -> None:
     for tensor in graph.initializer:
         if tensor.data_type == onnx.TensorProto.FLOAT and len(tensor.dims) > 1:
             name = tensor.name
-            tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float16), name + _HALF))
-            graph.node.insert(0, helper.make_node("Cast", [name + _HALF], [name], to=onnx.TensorProto.FLOAT))
-
-
-def load_onnx(network: nn.Module, stored: bytes) -> None:
-    """Give a network the weights of a file that `to_onnx` wrote."""
-    tensors = {
-        t.name.removesuffix(_HALF): numpy_helper.to_array(t) for t in onnx.load_from_string(stored).graph.initializer
-    }
-    wanted = (name for name in network.state_dict() if not name.endswith("num_batches_tracked"))
-    network.load_state_dict({name: torch.tensor(tensors[name]) for name in wanted})
+            tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float16), name + HALF))
+            graph.node.insert(0, helper.make_node("Cast", [name + HALF], [name], to=onnx.TensorProto.FLOAT))

@@ -10,6 +10,7 @@ from lightning import Callback, Trainer
 from lightning.pytorch.loggers import TensorBoardLogger
 
 from textspot.core.files import replacing
+from textspot.reading.runner import Device
 from textspot.training.module import NetworkTraining
 
 logger = logging.getLogger(__name__)
@@ -47,20 +48,20 @@ class _Keeper(Callback):
         self._saved_at, self._losses = time.monotonic(), []
 
 
-def _has_fast_bfloat16() -> bool:
-    if torch.cuda.is_available():
+def _has_fast_bfloat16(device: Device) -> bool:
+    if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.cpu._is_avx512_bf16_supported()
 
 
-def fit(module: NetworkTraining, checkpoint: Path) -> None:
+def fit(module: NetworkTraining, checkpoint: Path, device: Device = "cpu") -> None:
     """Train to the end of the module's schedule, from `checkpoint` if it exists."""
+    is_mixed = module.schedule.precision == "mixed" and _has_fast_bfloat16(device)
     trainer = Trainer(
-        accelerator="cuda" if torch.cuda.is_available() else "cpu",
+        accelerator=device,
         devices=1,
-        precision="bf16-mixed" if _has_fast_bfloat16() else "32-true",
+        precision="bf16-mixed" if is_mixed else "32-true",
         max_steps=module.schedule.steps,
-        gradient_clip_val=5.0,
         logger=TensorBoardLogger(checkpoint.parent, name="curves", version=checkpoint.stem),
         log_every_n_steps=25,
         callbacks=[_Keeper(module, checkpoint)],

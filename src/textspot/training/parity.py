@@ -1,53 +1,53 @@
 """Checks that exported networks read as the PyTorch ones do."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import torch
-from torch import nn
 
-from textspot.core.arrays import Floats
-from textspot.core.compact import PARTS, STRIP_HEIGHT, Part
-from textspot.core.errors import TrainingError
+from textspot.core.alphabet import Alphabet
+from textspot.core.cores import core_count
+from textspot.core.errors import ModelError
+from textspot.core.families import FAMILIES
 from textspot.core.model_folder import ModelInfo
-from textspot.reading.compact.spot import CompactSpotting
-from textspot.reading.runner import Runner, onnx_runner
+from textspot.models.family import Part
+from textspot.models.stored import torch_runner
+from textspot.reading.runner import onnx_runner
+from textspot.synth.backgrounds import Backgrounds
+from textspot.synth.fonts import Fonts
 from textspot.synth.scenes import draw_scene
-from textspot.training.material import Material
 
-_SCENES = 4
+_SCENES = 3
+_SCENE_SIZE_WH = (480, 360)
 _TOLERANCE = 1e-3  # of the largest output
-_SHAPES = {"detector": (1, 3, 160, 224), "reader": (2, 1, STRIP_HEIGHT, 176)}  # not the traced ones
-_CLEAR_SCORE = 0.5  # rounding can tip a word that the model is torn about
+_OTHER_SIZE_HW = (160, 224)  # than the traced one
+_CLEAR_MARGIN = 0.15  # above the threshold: rounding can tip a word that the model is torn about
 
 
-def torch_runner(network: nn.Module) -> Runner:
-    network.eval()
+def check_same_words(parts: Mapping[str, Part], graphs: Mapping[str, bytes | Path], info: ModelInfo) -> None:
+    """Raises ModelError unless both give the same arrays on made-up inputs, and the same words on drawn scenes."""
+    originals = {name: torch_runner(part.module) for name, part in parts.items()}
+    exports = {name: onnx_runner(graph, core_count()) for name, graph in graphs.items()}
+    torch.manual_seed(0)
+    for name, part in parts.items():
+        inputs = [tensor.numpy() for tensor in part.example(*_OTHER_SIZE_HW)]
+        for wanted, given in zip(originals[name](*inputs), exports[name](*inputs), strict=True):
+            limit = _TOLERANCE * np.abs(wanted[np.isfinite(wanted)].astype(float)).max(initial=0)
+            if given.shape != wanted.shape or not np.allclose(given, wanted, rtol=0, atol=limit):
+                raise ModelError(f"The exported {name} does not agree with PyTorch, so no model was written.")
 
-    def run(array: Floats) -> Sequence[Floats]:
-        with torch.inference_mode():
-            outputs = network(torch.from_numpy(array))
-        return [output.numpy() for output in (outputs if isinstance(outputs, tuple) else [outputs])]
-
-    return run
-
-
-def check_same_words(
-    networks: Mapping[Part, nn.Module], stored: Mapping[Part, bytes], info: ModelInfo, material: Material
-) -> None:
-    """Raises TrainingError unless both give the same arrays on noise, and the same words on drawn scenes."""
-    random = np.random.default_rng(0)
-    originals = [torch_runner(networks[part]) for part in PARTS]
-    exports = [onnx_runner(stored[part], 1) for part in PARTS]
-    for part, original, export in zip(PARTS, originals, exports, strict=True):
-        noise = random.standard_normal(_SHAPES[part], np.float32)
-        for wanted, given in zip(original(noise), export(noise), strict=True):
-            if not np.abs(given - wanted).max() <= _TOLERANCE * np.abs(wanted).max():
-                raise TrainingError(f"The exported {part} does not agree with PyTorch, so no model was written.")
-    spotters = [CompactSpotting(detector, reader, info) for detector, reader in (originals, exports)]
+    settings = info.settings
+    if hasattr(settings, "short_side"):  # the papers' test sizes would take minutes, and show no more
+        settings = replace(settings, short_side=min(settings.short_side, *_SCENE_SIZE_WH))
+    spotting, random, fonts = resolve_name(FAMILIES[info.family].spotting), np.random.default_rng(0), Fonts()
+    spotters = [spotting(runners, settings, Alphabet(info.alphabet)) for runners in (originals, exports)]
     for _ in range(_SCENES):
-        pixels = draw_scene(random, material.fonts, material.backgrounds, (480, 360), "signs").pixels
+        pixels = draw_scene(random, fonts, Backgrounds(), _SCENE_SIZE_WH, "signs").pixels
         first, second = (spot(pixels) for spot in spotters)
         for words, others in ((first, second), (second, first)):
-            for text in {word.text for word in words if word.score > _CLEAR_SCORE} - {word.text for word in others}:
-                raise TrainingError(f"Only one of PyTorch and the export reads {text!r}, so no model was written.")
+            clear = {word.text for word in words if word.score > settings.min_score + _CLEAR_MARGIN}
+            for text in clear - {word.text for word in others}:
+                raise ModelError(f"Only one of PyTorch and the export reads {text!r}, so no model was written.")

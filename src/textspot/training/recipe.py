@@ -1,25 +1,27 @@
 """Recipes: everything that decides a training run, as a TOML file."""
 
 import tomllib
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from textspot.core.alphabet import LATIN, Alphabet
-from textspot.core.compact import CompactSettings
+from textspot.core.alphabet import Alphabet
 from textspot.core.errors import TrainingError
+from textspot.core.families import FAMILIES, Settings
 from textspot.core.records import build
+
+FRESH_STARTS = ("imagenet", "random")
 
 
 @dataclass(frozen=True, kw_only=True)
 class RealData:
     path: Path
-    weight: float = 1.0  # how often it is drawn from, against the other datasets
+    weight: float | None = None  # how often it is drawn from, against the stage's others; by default, its image count
     spelling: Literal["exact", "loose"] = "exact"  # "loose" where labels may omit case, accents or punctuation
     credit: str = ""  # recorded in the model folder; the folder's name by default
 
     def __post_init__(self) -> None:
-        if self.weight <= 0:
+        if self.weight is not None and self.weight <= 0:
             raise ValueError(f"a dataset's weight must be above 0, got {self.weight}")
 
 
@@ -29,40 +31,119 @@ class Schedule:
 
     steps: int
     minutes: float | None = None
-    batch_size: int  # crops for the detector; for the reader, as many columns as this many strips of 128
-    real_share: float  # the rest is synthetic
+    batch_size: int  # pictures or crops; for the compact reader, as many columns as this many strips of 128
+    real_share: float = 1.0  # the rest is drawn
+    optimiser: Literal["muon", "adamw"] = "muon"
     learning_rate: float = 0.002
     weight_decay: float = 0.04
+    warm_up_steps: int = 150
+    drops: tuple[int, ...] | None = None  # steps at which the rate falls to a tenth; without them it falls linearly
+    clip: float = 5.0  # on the gradient's norm
+    precision: Literal["mixed", "full"] = "mixed"  # "mixed" is bfloat16 where the hardware has it
 
     def __post_init__(self) -> None:
-        if min(self.steps, self.batch_size, self.learning_rate, 1 if self.minutes is None else self.minutes) <= 0:
-            raise ValueError("steps, minutes, batch_size and learning_rate must be above 0")
+        minutes = 1 if self.minutes is None else self.minutes
+        if min(self.steps, self.batch_size, self.learning_rate, self.clip, minutes) <= 0:
+            raise ValueError("steps, minutes, batch_size, learning_rate and clip must be above 0")
+        if min(self.weight_decay, self.warm_up_steps) < 0:
+            raise ValueError("weight_decay and warm_up_steps must be 0 or more")
         if not 0 <= self.real_share <= 1:
             raise ValueError(f"real_share must lie in [0, 1], got {self.real_share}")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
-    detector: Schedule
-    reader: Schedule
-    start: str = "imagenet"  # "random", "imagenet", "shipped", or the path of a model folder
-    seed: int = 0
-    licence: str = "unspecified"
-    datasets: tuple[RealData, ...] = ()
-    fonts: tuple[Path, ...] = ()
-    # A run that starts from a model takes these two from it instead.
-    settings: CompactSettings = field(default_factory=CompactSettings)
-    alphabet: str = LATIN
+class Augmentation:
+    """For the families that train on whole pictures. Each share is the chance that a picture gets that change."""
+
+    short_sides: tuple[int, ...] = tuple(range(480, 897, 32))
+    longest_side: int = 1600
+    colour_share: float = 0.0
+    turn_share: float = 0.0
+    greatest_turn_deg: float = 90.0
+    crop_share: float = 0.0
+    crop_first: bool = False  # before the turn
 
     def __post_init__(self) -> None:
-        Alphabet(self.alphabet)
+        if min(self.short_sides, default=0) < 32 or self.longest_side < 32:
+            raise ValueError("short_sides and longest_side must be 32 or more")
+        if not all(0 <= share <= 1 for share in (self.colour_share, self.turn_share, self.crop_share)):
+            raise ValueError("colour_share, turn_share and crop_share must lie in [0, 1]")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stage:
+    """Starts from the weights that the stage before it left, with a new optimiser."""
+
+    datasets: tuple[RealData, ...] = ()
+    label_fraction: float = 1.0  # of each dataset's images; with one seed, a smaller part lies within a larger
+    frozen: tuple[str, ...] = ()
+    augmentation: Augmentation = field(default_factory=Augmentation)
+    detector: Schedule | None = None  # the compact family has these two
+    reader: Schedule | None = None
+    network: Schedule | None = None  # and the others this one
+
+    def __post_init__(self) -> None:
+        if not 0 < self.label_fraction <= 1:
+            raise ValueError(f"label_fraction must lie in (0, 1], got {self.label_fraction}")
+        if len({data.weight is None for data in self.datasets}) > 1:
+            raise ValueError("give every dataset of a stage a weight, or none")
+
+    @property
+    def schedules(self) -> dict[str, Schedule]:
+        """For each network that this stage trains."""
+        given = {"detector": self.detector, "reader": self.reader, "network": self.network}
+        return {name: schedule for name, schedule in given.items() if schedule and name not in self.frozen}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    stages: tuple[Stage, ...]
+    family: str = "compact"
+    start: str = "imagenet"  # "random", "imagenet", "shipped", or the path of a model folder
+    backbone: str | None = None  # a file or model hub name, in place of the usual ImageNet weights
+    preset: str | None = None  # for a fresh start; a model folder brings its own settings
+    settings: dict[str, Any] = field(default_factory=dict)  # changes to those
+    alphabet: str | None = None
+    grow_alphabet: bool = False  # by the characters in the labels
+    seed: int = 0
+    licence: str = "unspecified"
+    fonts: tuple[Path, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.family not in FAMILIES:
+            raise ValueError(f"family must be one of {', '.join(FAMILIES)}, got {self.family!r}")
+        if self.preset not in (None, *(presets := FAMILIES[self.family].presets)):
+            raise ValueError(f"preset must be one of {', '.join(presets)}, got {self.preset!r}")
+        if self.backbone and self.start != "imagenet":
+            raise ValueError('a backbone is used only with start = "imagenet"')
+        self.settings_from(None)
+        if self.alphabet is not None:
+            Alphabet(self.alphabet)
         if self.seed < 0:
             raise ValueError(f"seed must be 0 or more, got {self.seed}")
+        allowed = ("detector", "reader") if self.family == "compact" else ("network",)
+        if not self.stages or not all(s.schedules and s.schedules.keys() <= set(allowed) for s in self.stages):
+            wanted = " or ".join(f"[stages.{name}]" for name in allowed)
+            raise ValueError(f"each of the {self.family} family's stages needs {wanted}, and no other schedule")
+
+    def settings_from(self, start: Settings | None) -> Settings:
+        family = FAMILIES[self.family]
+        base = start or (family.presets[self.preset] if self.preset else family.default_settings)
+        return build(type(base), asdict(base) | self.settings, "settings.")
 
     def within(self, minutes: float) -> "Recipe":
-        return replace(
-            self, detector=replace(self.detector, minutes=minutes), reader=replace(self.reader, minutes=minutes)
-        )
+        """With the time shared equally among the stages."""
+
+        def limited(stage: Stage) -> Stage:
+            share = minutes / len(self.stages)
+            schedules: dict[str, Any] = {name: replace(s, minutes=share) for name, s in stage.schedules.items()}
+            return replace(stage, **schedules)
+
+        return replace(self, stages=tuple(map(limited, self.stages)))
+
+    def on(self, dataset: Path) -> "Recipe":
+        """With this dataset in place of the last stage's own."""
+        return replace(self, stages=(*self.stages[:-1], replace(self.stages[-1], datasets=(RealData(path=dataset),))))
 
 
 def read_recipe(path: Path) -> Recipe:
@@ -73,13 +154,3 @@ def read_recipe(path: Path) -> Recipe:
         raise TrainingError(f"{path}: {error.strerror}.") from error
     except ValueError as error:
         raise TrainingError(f"{path}: {error}.") from error
-
-
-def fine_tuning(dataset: Path) -> Recipe:
-    """Go on from the shipped model, gently, with drawn text beside the dataset so that less is forgotten."""
-    return Recipe(
-        start="shipped",
-        datasets=(RealData(path=dataset),),
-        detector=Schedule(steps=10**6, minutes=10, batch_size=12, real_share=0.5, learning_rate=2e-4),
-        reader=Schedule(steps=10**6, minutes=10, batch_size=48, real_share=0.3, learning_rate=2e-4),
-    )

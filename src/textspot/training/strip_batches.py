@@ -1,9 +1,7 @@
 """The reader's batches: real and drawn strips, grouped by width so that none needs padding."""
 
 import logging
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
 
 import cv2
 import numpy as np
@@ -18,6 +16,7 @@ from textspot.reading.order import find_successors
 from textspot.synth.camera import photograph
 from textspot.synth.chance import log_uniform, pick, pick_weighted
 from textspot.synth.strips import StripMaker, jitter, jittered_width
+from textspot.training.batches import Batches, Fields
 from textspot.training.material import Material
 from textspot.training.recipe import RealData, Schedule
 
@@ -45,14 +44,17 @@ def _with_next_word(outlines: Outlines, first: int) -> tuple[Floats, str] | None
     return ribbons.joined(*outlines.ribbons[[first, second]]), f"{outlines.texts[first]} {outlines.texts[second]}"
 
 
-class StripBatches:
-    def __init__(self, material: Material, schedule: Schedule, alphabet: Alphabet) -> None:
-        self._material, self._schedule, self._alphabet = material, schedule, alphabet
+class StripBatches(Batches):
+    group_size = _BATCHES_SORTED_TOGETHER
+
+    def __init__(self, material: Material, schedule: Schedule, seed: int, alphabet: Alphabet) -> None:
+        super().__init__(material, schedule, seed)
+        self._alphabet = alphabet
         self._words = {data: words for data in material.photos if (words := self._usable_words(data))}
 
     def _usable_words(self, data: RealData) -> list[tuple[int, int]]:
         words, undirected, unspellable = [], 0, 0
-        for image, outlines in enumerate(self._material.photos[data].outlines):
+        for image, outlines in enumerate(self.material.photos[data].outlines):
             for word, text in enumerate(outlines.texts):
                 if not outlines.directed[word]:
                     undirected += 1
@@ -68,19 +70,15 @@ class StripBatches:
         )
         return words
 
-    def starting_at(self, seed: int, first_step: int) -> Iterator[dict[str, Floats]]:
-        """Each batch depends on the seed and its step alone, so that a resumed run goes on with the same data."""
-        first_group, done = divmod(first_step, _BATCHES_SORTED_TOGETHER)
-        for group in count(first_group):
-            batches = self._group(np.random.default_rng([seed, 1, group]))
-            yield from map(self._collate, batches[done if group == first_group else 0 :])
+    def __getitem__(self, index: int) -> list[Fields]:
+        return list(map(self._collate, self._group(np.random.default_rng([self.seed, 1, index]))))
 
     def _group(self, random: Random) -> list[list[_Sample]]:
-        draw = StripMaker(random, self._material.fonts, self._material.backgrounds)
+        draw = StripMaker(random, self.material.fonts, self.material.backgrounds)
         samples: list[_Sample] = []
-        columns = self._schedule.batch_size * _COLUMNS_PER_STRIP * _BATCHES_SORTED_TOGETHER
+        columns = self.schedule.batch_size * _COLUMNS_PER_STRIP * _BATCHES_SORTED_TOGETHER
         while columns > 0 or len(samples) < _BATCHES_SORTED_TOGETHER:
-            is_real = self._words and random.random() < self._schedule.real_share
+            is_real = self._words and random.random() < self.schedule.real_share
             sample = self._real(random) if is_real else _Sample(*draw())
             if random.random() < _UPSIDE_DOWN_SHARE and len(set(sample.text) - _READ_EITHER_WAY_UP) > 1:
                 sample = _Sample(np.ascontiguousarray(sample.strip[::-1, ::-1]), "")
@@ -95,9 +93,9 @@ class StripBatches:
         return [samples[spans[i][0] : max(spans[i][1], spans[i][0] + 1)] for i in random.permutation(len(spans))]
 
     def _real(self, random: Random) -> _Sample:
-        data = pick_weighted(random, {data: data.weight for data in self._words})
+        data = pick_weighted(random, {data: self.material.weight_of(data) for data in self._words})
         image, word = pick(random, self._words[data])
-        scene = self._material.photos[data][image]
+        scene = self.material.photos[data][image]
         ribbon, text = scene.outlines.ribbons[word], scene.outlines.texts[word]
         if random.random() < _PAIR_SHARE and (pair := _with_next_word(scene.outlines, word)):
             ribbon, text = pair

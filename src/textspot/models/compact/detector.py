@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from textspot.core.compact import GEOMETRY_CHANNELS, CompactSettings
 from textspot.models.layers.depthwise import speed_up_depthwise
+from textspot.models.layers.pretrained import pretrained
 
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 _STAGE_CHANNELS = (32, 64, 96, 128)  # at strides 4, 8, 16 and 32
@@ -42,9 +43,9 @@ class _Merge(nn.Module):
 class Detector(nn.Module):
     """Maps pictures to word cores and geometry, as `core.compact` lays them out."""
 
-    def __init__(self, settings: CompactSettings, *, imagenet: bool = False) -> None:
+    def __init__(self, settings: CompactSettings) -> None:
         super().__init__()
-        backbone: Any = timm.create_model(BACKBONE, pretrained=imagenet)
+        backbone: Any = timm.create_model(BACKBONE)
         speed_up_depthwise(backbone)
         self.stem = nn.Sequential(backbone.conv_stem, backbone.bn1)
         self.stages = nn.ModuleList(backbone.blocks[:4])
@@ -53,6 +54,11 @@ class Detector(nn.Module):
         self.head = nn.Conv2d(widths[0], 4 + GEOMETRY_CHANNELS, 1)
         nn.init.normal_(self.head.weight, std=0.01)
         self.head.bias = nn.Parameter(torch.tensor([_TEXT_PRIOR_LOGIT] * 5 + [0.0] * (GEOMETRY_CHANNELS - 1)))
+
+    def load_backbone(self, source: str) -> None:
+        backbone: Any = pretrained(BACKBONE, source)
+        self.stem.load_state_dict(nn.Sequential(backbone.conv_stem, backbone.bn1).state_dict())
+        self.stages.load_state_dict(backbone.blocks[:4].state_dict())
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         """RGB in [-2, 2], (B, 3, H, W) -> core logits (B, 1, H/2, W/2) and geometry (B, C, H/4, W/4).

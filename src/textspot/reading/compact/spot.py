@@ -1,7 +1,7 @@
 """The compact family's way from a picture to words: find, straighten, read, and weigh."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,9 +10,8 @@ from textspot.core import ribbon as ribbons
 from textspot.core import strips
 from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Floats, Pixels
-from textspot.core.compact import STRIP_WIDTH_MULTIPLE, ScoreWeights
+from textspot.core.compact import STRIP_WIDTH_MULTIPLE, CompactSettings, ScoreWeights
 from textspot.core.geometry import unit
-from textspot.core.model_folder import ModelInfo
 from textspot.reading.compact import score
 from textspot.reading.compact.outlines import Outline
 from textspot.reading.compact.search import find_words
@@ -36,10 +35,10 @@ class _Reading:
 
 
 class CompactSpotting:
-    def __init__(self, detector: Runner, reader: Runner, info: ModelInfo) -> None:
-        self._detector = detector
-        self._transcribe = Transcriber(reader, Alphabet(info.alphabet))
-        self._score_weights = info.score_weights
+    def __init__(self, runners: Mapping[str, Runner], settings: CompactSettings, alphabet: Alphabet) -> None:
+        self._detector = runners["detector"]
+        self._transcribe = Transcriber(runners["reader"], alphabet)
+        self._score_weights = settings.score_weights
 
     def __call__(self, pixels: Pixels) -> list[Spotted]:
         readings = self._right_way_up(pixels, self._read(pixels, find_words(pixels, self._detector)))

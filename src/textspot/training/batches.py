@@ -1,0 +1,33 @@
+"""Training batches that depend on the seed and their step alone, so that a resumed run goes on with the same data."""
+
+from collections.abc import Iterator
+from itertools import chain, count, islice
+from typing import Any
+
+from torch.utils.data import DataLoader, Dataset
+
+from textspot.training.material import Material
+from textspot.training.recipe import Schedule
+
+Fields = dict[str, Any]  # a batch; its arrays reach the loss as tensors
+
+
+class Batches(Dataset[list[Fields]]):
+    """A subclass maps an index to a group of batches that are made together."""
+
+    group_size = 1
+
+    def __init__(self, material: Material, schedule: Schedule, seed: int) -> None:
+        self.material, self.schedule, self.seed = material, schedule, seed
+
+    def starting_at(self, step: int, workers: int = 0) -> Iterator[Fields]:
+        first_group, done = divmod(step, self.group_size)
+        groups = DataLoader(
+            self,
+            batch_size=None,
+            sampler=count(first_group),
+            collate_fn=list,
+            num_workers=workers,
+            multiprocessing_context="fork" if workers else None,  # mapped photos would otherwise be copied
+        )
+        return islice(chain.from_iterable(groups), done, None)

@@ -1,0 +1,109 @@
+"""The model that a run starts from: new, or an earlier one fitted to the recipe's settings and alphabet."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from textspot.core.alphabet import Alphabet
+from textspot.core.errors import TrainingError
+from textspot.core.families import FAMILIES
+from textspot.core.model_folder import SHIPPED, Model, ModelInfo, read_model
+from textspot.data.scene import Outlines
+from textspot.models.family import PaperNetworks, networks_of
+from textspot.models.stored import restore
+from textspot.training.material import Material
+from textspot.training.pictures import PictureBatches
+from textspot.training.recipe import FRESH_STARTS, Recipe
+
+logger = logging.getLogger(__name__)
+
+_DRAWN_SCENES = 200  # to begin from, in a run that has no datasets
+
+
+def earlier_model(recipe: Recipe) -> Model | None:
+    if recipe.start in FRESH_STARTS:
+        return None
+    model = read_model(SHIPPED if recipe.start == "shipped" else Path(recipe.start))
+    if model.info.family != recipe.family:
+        raise TrainingError(f"{model.folder}: a {model.info.family} model cannot start a {recipe.family} recipe.")
+    return model
+
+
+def describe(recipe: Recipe, earlier: Model | None, materials: Sequence[Material]) -> ModelInfo:
+    try:
+        settings = recipe.settings_from(earlier.info.settings if earlier else None)
+    except ValueError as error:
+        raise TrainingError(f"The recipe's settings do not fit its starting model: {error}.") from error
+    alphabet = recipe.alphabet or (earlier.info.alphabet if earlier else FAMILIES[recipe.family].alphabet)
+    if recipe.grow_alphabet:
+        family = networks_of(recipe.family)
+        texts = {text for outlines in _labelled(materials) for text in outlines.texts}
+        needed = {character for text in texts for character in family.characters_of(settings, text)}
+        if new := "".join(sorted(c for c in needed - set(alphabet) if c.isprintable())):
+            logger.info("The alphabet grows by %d characters from the labels: %s", len(new), new[:60])
+            alphabet += new
+    data = [*(earlier.info.training_data if earlier else ()), *_credits(recipe, materials)]
+    return ModelInfo(
+        family=recipe.family,
+        settings=settings,
+        alphabet=alphabet,
+        licence=recipe.licence,
+        training_data=tuple(dict.fromkeys(data)),
+    )
+
+
+def _credits(recipe: Recipe, materials: Sequence[Material]) -> Iterator[str]:
+    if recipe.start == "imagenet":
+        yield f"Backbone from {Path(recipe.backbone).name}" if recipe.backbone else "Backbone from timm, on ImageNet-1k"
+    for stage, material in zip(recipe.stages, materials, strict=True):
+        yield from (data.credit or "/".join(data.path.resolve().parts[-2:]) for data in stage.datasets)
+        if not stage.datasets or any(schedule.real_share < 1 for schedule in stage.schedules.values()):
+            yield f"Synthetic text in {len(material.fonts.families)} font families, with wordfreq's words (CC BY-SA 4.0)"
+
+
+def _labelled(materials: Sequence[Material]) -> Iterator[Outlines]:
+    return chain.from_iterable(photos.outlines for material in materials for photos in material.photos.values())
+
+
+def first_network(recipe: Recipe, info: ModelInfo, earlier: Model | None, materials: Sequence[Material]) -> nn.Module:
+    torch.manual_seed(recipe.seed)
+    family = networks_of(info.family)
+    network = family.build(info.settings, Alphabet(info.alphabet))
+    if earlier:
+        carry_over(earlier, network, info)
+    else:
+        outlines = list(_labelled(materials)) or _drawn(recipe, materials[0])
+        family.begin(network, outlines, (recipe.backbone or "imagenet") if recipe.start == "imagenet" else None)
+    return network
+
+
+def _drawn(recipe: Recipe, material: Material) -> list[Outlines]:
+    stage, family = recipe.stages[0], networks_of(recipe.family)
+    if not isinstance(family, PaperNetworks):
+        return []
+    batches = PictureBatches(material, stage.schedules["network"], recipe.seed, stage.augmentation, 1)
+    random = np.random.default_rng(recipe.seed)
+    return [batches.scene(random).outlines for _ in range(_DRAWN_SCENES)]
+
+
+def carry_over(earlier: Model, network: nn.Module, info: ModelInfo) -> None:
+    """Give a network every tensor of an earlier model that fits, and the rows of the characters that both have."""
+    family, learnt, state = networks_of(info.family), restore(earlier).state_dict(), network.state_dict()
+    rows_before, rows = (family.character_rows(i.settings, Alphabet(i.alphabet)) for i in (earlier.info, info))
+    new = []
+    for name, tensor in state.items():
+        if name in rows and name in learnt and learnt[name].shape[1:] == tensor.shape[1:]:
+            before = {meaning: row for row, meaning in enumerate(rows_before[name])}
+            shared = {row: before[meaning] for row, meaning in enumerate(rows[name]) if meaning in before}
+            tensor[list(shared)] = learnt[name][list(shared.values())]
+        elif name in learnt and learnt[name].shape == tensor.shape:
+            tensor.copy_(learnt[name])
+        else:
+            new.append(name)
+    if new:
+        logger.warning("%d tensors do not fit the new settings and start afresh, such as %s", len(new), new[0])
