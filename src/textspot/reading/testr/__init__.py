@@ -1,0 +1,1 @@
+"""Reading with a model of the TESTR family."""
