@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from textspot.core.errors import ImageError, LabelError, ModelError, TextspotError, TrainingError
+from textspot.core.errors import ImageError, LabelError, ModelError, OptionError, TextspotError, TrainingError
 from textspot.core.result import Line, Result, Word
 
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ __all__ = [
     "LabelError",
     "Line",
     "ModelError",
+    "OptionError",
     "Result",
     "Spotter",
     "TextspotError",

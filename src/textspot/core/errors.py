@@ -21,5 +21,9 @@ class ModelError(TextspotError):
     """A model folder is missing, damaged or of a newer format."""
 
 
+class OptionError(TextspotError):
+    """A reading option, such as a pattern or a polygon, cannot be used."""
+
+
 class TrainingError(TextspotError):
     """A recipe, its data or its output folder cannot be used."""

@@ -1,5 +1,6 @@
 """The compact family's way from a picture to words: find, straighten, read, and weigh."""
 
+import copy
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,12 +11,14 @@ from textspot.core import ribbon as ribbons
 from textspot.core import strips
 from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Floats, Pixels
-from textspot.core.compact import STRIP_WIDTH_MULTIPLE, CompactSettings, ScoreWeights
+from textspot.core.compact import STRIP_WIDTH_MULTIPLE, CompactSettings
 from textspot.core.geometry import unit
 from textspot.reading.compact import score
+from textspot.reading.compact.beam import BeamSearch
 from textspot.reading.compact.outlines import Outline
 from textspot.reading.compact.search import find_words
 from textspot.reading.compact.transcribe import Transcriber, Transcript
+from textspot.reading.constraint import Constraint
 from textspot.reading.order import Spotted, find_successors
 from textspot.reading.runner import Runner
 
@@ -26,6 +29,8 @@ _UPRIGHT_WEIGHT = 0.2
 _JOINING_GAP = -0.05  # in heights: neighbours that overlap by this much may be pieces of one word
 _JOINING_ROUNDS = 2
 _UNSURE = -0.15  # a log chance
+_GIVEN_CONFIDENCE = 0.9  # an outline that the caller gives counts as one that the detector is sure of
+_MANY_CHARACTERS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,12 +44,49 @@ class CompactSpotting:
         self._detector = runners["detector"]
         self._transcribe = Transcriber(runners["reader"], alphabet)
         self._score_weights = settings.score_weights
+        self._alphabet = alphabet
+        self._search: BeamSearch | None = None
+
+    def under(self, constraint: Constraint) -> "CompactSpotting":
+        constrained = copy.copy(self)
+        constrained._search = BeamSearch(self._alphabet, constraint)
+        return constrained
 
     def __call__(self, pixels: Pixels) -> list[Spotted]:
         readings = self._right_way_up(pixels, self._read(pixels, find_words(pixels, self._detector)))
         for _ in range(_JOINING_ROUNDS):
             readings = self._with_pieces_joined(pixels, readings)
-        return [word for reading in readings for word in _words(reading, self._score_weights)]
+        return [word for reading in readings for word in self._words(reading)]
+
+    def read_polygon(self, pixels: Pixels, polygon: Floats) -> Spotted | None:
+        """All the text inside a polygon, as one word."""
+        outlines = [Outline(ribbon, _GIVEN_CONFIDENCE, 0) for ribbon in _ways_to_read(polygon)]
+        readings = self._right_way_up(pixels, self._read(pixels, outlines))
+        best = max(readings, key=lambda r: r.transcript.log_chance + _lead_of(r.outline), default=None)
+        if not best or not (words := list(self._words(best))):
+            return None
+        return Spotted(best.outline.ribbon, " ".join(word.text for word in words), min(word.score for word in words))
+
+    def _words(self, reading: _Reading) -> Iterator[Spotted]:
+        """One word, or several where the reader saw spaces that the detector did not."""
+        outline, transcript = reading.outline, reading.transcript
+        spans = [match.span() for match in re.finditer(r"\S+", transcript.text)]
+        margin = strips.end_margin(outline.ribbon)
+        positions = np.clip(transcript.positions * (1 + 2 * margin) - margin, 0, 1)
+        for number, (start, end) in enumerate(spans):
+            ribbon = outline.ribbon
+            if len(spans) > 1:
+                first = 0 if number == 0 else 0.7 * positions[start - 1] + 0.3 * positions[start]
+                last = 1 if number == len(spans) - 1 else 0.7 * positions[end] + 0.3 * positions[end - 1]
+                ribbon = ribbons.section(ribbon, (first, last))
+            text, log_chances = transcript.text[start:end], transcript.log_chances[start:end]
+            if self._search and not self._search.admits(text):
+                if not (found := self._search(transcript.chances_of(start, end))):
+                    continue
+                text, log_chances = found
+            yield Spotted(
+                ribbon, text, score.chance(score.evidence(outline.confidence, log_chances), self._score_weights)
+            )
 
     def _read(self, pixels: Pixels, outlines: Sequence[Outline]) -> list[_Reading]:
         return list(map(_Reading, outlines, self._transcribe([cut_strip(pixels, o.ribbon) for o in outlines])))
@@ -99,17 +141,8 @@ def _joined(first: Outline, second: Outline) -> Outline:
     return Outline(ribbons.joined(first.ribbon, second.ribbon), max(first.confidence, second.confidence), first.upness)
 
 
-def _words(reading: _Reading, score_weights: ScoreWeights) -> Iterator[Spotted]:
-    """One word, or several where the reader saw spaces that the detector did not."""
-    outline, transcript = reading.outline, reading.transcript
-    spans = [match.span() for match in re.finditer(r"\S+", transcript.text)]
-    margin = strips.end_margin(outline.ribbon)
-    positions = np.clip(transcript.positions * (1 + 2 * margin) - margin, 0, 1)
-    for number, (start, end) in enumerate(spans):
-        ribbon = outline.ribbon
-        if len(spans) > 1:
-            first = 0 if number == 0 else 0.7 * positions[start - 1] + 0.3 * positions[start]
-            last = 1 if number == len(spans) - 1 else 0.7 * positions[end] + 0.3 * positions[end - 1]
-            ribbon = ribbons.section(ribbon, (first, last))
-        evidence = score.evidence(outline.confidence, transcript.log_chances[start:end])
-        yield Spotted(ribbon, transcript.text[start:end], score.chance(evidence, score_weights))
+def _ways_to_read(polygon: Floats) -> list[Floats]:
+    """A tall box holds a narrow character, or a word that runs up or down."""
+    fits = (ribbons.from_polygon(polygon, characters) for characters in (1, _MANY_CHARACTERS))
+    ways = [fit[0] for fit in fits if fit]
+    return ways[:1] if ways and np.allclose(*ways) else ways

@@ -18,10 +18,16 @@ class Transcript:
     text: str
     positions: Floats  # of each character, from 0 to 1 along the strip
     log_chances: Floats  # of each character, and that nothing was missed beside it
+    chances: Floats  # (T, V): what it was decoded from
 
     @property
     def log_chance(self) -> float:
         return float(self.log_chances.sum()) if self.text else -np.inf
+
+    def chances_of(self, start: int, end: int) -> Floats:
+        """The steps of characters `start` to `end`, and the blanks round them."""
+        steps = [-1, *(self.positions * len(self.chances)).astype(int).tolist(), len(self.chances)]
+        return self.chances[steps[start] + 1 : steps[end + 1]]
 
 
 class Transcriber:
@@ -58,7 +64,7 @@ class Transcriber:
         begins = (letters != BLANK) & (letters != np.concatenate([[BLANK], letters[:-1]]))
         starts = np.flatnonzero(begins)
         if not len(starts):
-            return Transcript("", np.empty(0), np.empty(0))
+            return Transcript("", np.empty(0), np.empty(0), chances)
 
         # A step agrees with the text if it is blank, or says the character before or after it.
         before = np.maximum(begins.cumsum() - 1, 0)
@@ -68,4 +74,4 @@ class Transcriber:
         peaks = np.maximum.reduceat(strength * (letters != BLANK), starts)
         between = np.bincount(before, np.log(np.clip(agreement, 1e-6, 1)) * (letters == BLANK), len(starts))
         text = self._alphabet.decode(best[starts].tolist())
-        return Transcript(text, (starts + 0.5) / len(steps), np.log(np.clip(peaks, 1e-6, 1)) + between)
+        return Transcript(text, (starts + 0.5) / len(steps), np.log(np.clip(peaks, 1e-6, 1)) + between, chances)

@@ -1,0 +1,102 @@
+"""Reading under `allow`, `pattern` and `lexicon`, and inside given polygons."""
+
+import numpy as np
+import pytest
+from pictures import sign
+from PIL import Image
+
+from textspot import OptionError, Spotter
+from textspot.core.alphabet import Alphabet
+from textspot.reading.compact.beam import BeamSearch
+from textspot.reading.constraint import Constraint
+
+ALPHABET = Alphabet()
+DIGITS = "0123456789"
+
+
+def chances(*steps):
+    """A step is a character, or a dictionary of their chances. A blank follows each."""
+    rows = np.full((2 * len(steps), ALPHABET.class_count), 1e-7)
+    rows[1::2, 0] = 1
+    for row, step in zip(rows[::2], steps, strict=True):
+        for character, chance in (step if isinstance(step, dict) else {step: 1}).items():
+            row[ALPHABET.encode(character)] = chance
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("steps", "allow", "pattern", "lexicon", "wanted"),
+    [
+        (["4", {"A": 0.7, "4": 0.2, "9": 0.1}, "7"], DIGITS, None, None, "447"),
+        ("1O5", DIGITS, None, None, "105"),
+        ("0K-1O", None, r"[A-Z]{2}-\d{2}", None, "OK-10"),
+        ("Exit:", None, None, ["exit", "edit"], "exit"),
+        (["c", {"a": 0.6, "u": 0.3, "o": 0.1}, "t"], None, None, ["cot", "cut"], "cut"),
+        (["c", {"a": 0.6, "o": 0.3, "u": 0.1}, "t"], None, None, ["cot", "cut"], "cot"),
+        ("HARBOR", None, None, ["HARBOUR", "HARD"], "HARBOUR"),
+        ("cafe", None, None, ["café"], "café"),
+        ("12", None, r"\d{9}", None, None),
+    ],
+)
+def test_the_search_weighs_what_the_reader_saw(steps, allow, pattern, lexicon, wanted):
+    found = BeamSearch(ALPHABET, Constraint(ALPHABET, allow, pattern, lexicon))(chances(*steps))
+    assert (found and found[0]) == wanted
+
+
+def test_allow_reads_lookalikes_as_digits_and_leaves_other_words_out(spotter):
+    assert spotter.constrained(allow=DIGITS)(sign("Warehouse\n47O29")).text == "47029"
+
+
+def test_a_pattern_picks_out_the_serial_number():
+    spotter = Spotter(pattern=r"[A-Z]{2}-\d{4}")
+    assert spotter(sign("Serial number\nKM-2O48")).text == "KM-2048"
+
+
+def test_a_lexicon_mends_a_near_word_and_forces_no_far_one(spotter):
+    picture = sign("Restaurent\nParking")
+    assert spotter.constrained(lexicon=["Restaurant", "Hotel"])(picture).text == "Restaurant"
+    assert spotter(picture).text == "Restaurent\nParking"
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ({"allow": ""}, "no characters"),
+        ({"allow": "12中"}, "cannot read: '中'"),
+        ({"pattern": "(a"}, "not a regular expression"),
+        ({"pattern": r"AB \d+"}, "needs a space"),
+        ({"pattern": "(a{999}){999}"}, "repeat counts"),
+        ({"lexicon": "words.txt"}, "list of words"),
+        ({"lexicon": ["中文"]}, "no word"),
+    ],
+)
+def test_a_bad_option_is_refused_by_cause(spotter, option, message):
+    with pytest.raises(OptionError, match=message):
+        spotter.constrained(**option)
+
+
+def test_a_runaway_pattern_is_stopped():
+    with pytest.raises(OptionError, match="too long"):
+        Constraint(ALPHABET, None, "(a|a)+b", None).admits("a" * 60 + "cb", deadline=0, whole=True)
+
+
+def box(left, top, right, bottom):
+    return ((left, top), (right, top), (right, bottom), (left, bottom))
+
+
+def test_given_polygons_are_read_in_their_order_and_none_is_lost(spotter):
+    polygons = [box(135, 128, 345, 188), box(165, 58, 315, 114), box(0, 0, 80, 30), box(5, 5, 5, 5)]
+    words = spotter.read_polygons(sign("North\nGate two"), polygons).words
+    assert [word.text for word in words] == ["Gate two", "North", "", ""]
+    assert [word.polygon for word in words] == polygons
+
+
+@pytest.mark.parametrize("turn", [Image.Transpose.ROTATE_90, Image.Transpose.ROTATE_270])
+def test_an_upright_box_round_a_sideways_word_is_read(spotter, turn):
+    assert spotter.read_polygons(sign("Market", (200, 56)).transpose(turn), [box(0, 10, 56, 190)]).text == "Market"
+
+
+@pytest.mark.parametrize("polygon", [[1, 2, 3, 4], box(0, 0, 9, float("nan")), box(900, 0, 990, 9), [[0, 0], [1]]])
+def test_a_bad_polygon_is_refused_by_number(spotter, polygon):
+    with pytest.raises(OptionError, match="polygon 2"):
+        spotter.read_polygons(sign("a"), [box(0, 0, 9, 9), polygon])
