@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from textspot.models.layers.linear import Linear
+
 
 def split_heads(tokens: Tensor, heads: int) -> Tensor:
     """(B, T, C) -> (B, heads, T, C / heads)."""
@@ -27,8 +29,8 @@ class SelfAttention(nn.Module):
     def __init__(self, width: int, heads: int, dropout: float = 0.0) -> None:
         super().__init__()
         self.heads, self.dropout = heads, dropout
-        self.qkv = nn.Linear(width, 3 * width)
-        self.project = nn.Linear(width, width)
+        self.qkv = Linear(width, 3 * width)
+        self.project = Linear(width, width)
 
     def forward(self, tokens: Tensor, bias: Tensor | None = None) -> Tensor:
         """(B, T, C) -> (B, T, C). `bias` broadcasts to (B, heads, T, T)."""

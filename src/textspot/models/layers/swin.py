@@ -10,47 +10,50 @@ from pathlib import Path
 
 import timm
 import torch
-from safetensors.torch import load_file
 from timm.layers import DropPath
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from textspot.core.errors import ModelError
 from textspot.models.layers.attention import SelfAttention
+from textspot.models.layers.checkpoint import read_state
 from textspot.models.layers.chunks import in_chunks
+from textspot.models.layers.linear import Linear
+from textspot.models.layers.names import renamed
 
 IMAGENET = "swin_tiny_patch4_window7_224.ms_in1k"
 MASKED = -100.0  # not minus infinity, as trained weights expect
 _PATCH = 4
 _CHUNK_VALUES = 200_000  # tokens × channels at a time
 _MIN_CHUNK_TOKENS = 1024
-_RENAMES = (
-    (r"^patch_embed\.proj", "embed"),
-    (r"^patch_embed\.norm", "embed_norm"),
-    (r"^layers\.(\d)\.downsample", r"merges.\1"),
-    (r"^layers\.(\d)\.blocks", r"stages.\1"),
-    (r"^norm(\d)", r"output_norms.\1"),
-    (r"\.attn\.relative_position_bias_table", ".position_bias.table"),
-    (r"\.attn\.qkv", ".attention.qkv"),
-    (r"\.attn\.proj", ".attention.project"),
-    (r"\.norm1", ".attention_norm"),
-    (r"\.norm2", ".mlp.0"),
-    (r"\.mlp\.fc1", ".mlp.1"),
-    (r"\.mlp\.fc2", ".mlp.3"),
+_THEIRS_AND_OURS = (
+    ("^patch_embed.proj.", "^embed."),
+    ("^patch_embed.norm.", "^embed_norm."),
+    ("^layers.#.downsample.", "^merges.#."),
+    ("^layers.#.blocks.", "^stages.#."),
+    ("^norm#.", "^output_norms.#."),
+    (".attn.relative_position_bias_table", ".position_bias.table"),
+    (".attn.qkv.", ".attention.qkv."),
+    (".attn.proj.", ".attention.project."),
+    (".norm1.", ".attention_norm."),
+    (".norm2.", ".mlp.0."),
+    (".mlp.fc1.", ".mlp.1."),
+    (".mlp.fc2.", ".mlp.3."),
 )
 
 
 def rename_swin_key(key: str) -> str | None:
     """Our name for a tensor of the authors' Swin, given without its prefix. None for a computed buffer."""
-    if key.endswith(("relative_position_index", "attn_mask")):
-        return None
-    for theirs, ours in _RENAMES:
-        key = re.sub(theirs, ours, key)
-    return key
+    return None if key.endswith(("relative_position_index", "attn_mask")) else renamed(key, _THEIRS_AND_OURS)
+
+
+def authors_swin_key(name: str) -> str:
+    """The reverse of `rename_swin_key`."""
+    return renamed(name, ((ours, theirs) for theirs, ours in _THEIRS_AND_OURS))
 
 
 def mlp(width: int) -> nn.Sequential:
-    return nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width))
+    return nn.Sequential(nn.LayerNorm(width), Linear(width, 4 * width), nn.GELU(), Linear(4 * width, width))
 
 
 def relative_places(query_side: int, key_side: int) -> Tensor:
@@ -136,7 +139,7 @@ class _Merge(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(4 * width)
-        self.reduction = nn.Linear(4 * width, 2 * width, bias=False)
+        self.reduction = Linear(4 * width, 2 * width, bias=False)
 
     def forward(self, maps: Tensor) -> Tensor:
         """(B, H, W, C) -> (B, H/2, W/2, 2 C), rounding up."""
@@ -205,10 +208,8 @@ class Swin(nn.Module):
 
 
 def _pretrained(name_or_file: str | Path) -> Mapping[str, Tensor]:
-    path = Path(name_or_file)
-    if path.is_file():
-        state = load_file(path) if path.suffix == ".safetensors" else torch.load(path, "cpu", weights_only=True)
-        return state.get("model", state.get("state_dict", state))
+    if Path(name_or_file).is_file():
+        return read_state(Path(name_or_file))
     try:
         return timm.create_model(str(name_or_file), pretrained=True).state_dict()
     except (OSError, RuntimeError) as error:
