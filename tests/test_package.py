@@ -59,7 +59,7 @@ def test_a_command_without_its_extra_prints_the_install_line(wheel, arguments):
 
 def test_the_manuals_python_runs(repository, monkeypatch, capsys):
     monkeypatch.chdir(repository)
-    exec(blocks(repository, "python", "docs/reading.md")[0], {})
+    exec("".join(blocks(repository, "python", "docs/reading.md")), {})
     assert "missing.jpg: No such file" in capsys.readouterr().out
 
 

@@ -6,7 +6,7 @@ import pytest
 from pictures import sign
 from PIL import Image
 
-from textspot.data.dataset import read_dataset
+from textspot.data.dataset import Label, LabelledImage, read_dataset, write_labels
 from textspot.data.sheet import GUESSED, SHOWN
 
 LINE = "170,95,310,95,310,145,170,145,North\n"
@@ -72,3 +72,15 @@ def test_show_points_each_word_its_way_and_marks_a_guess(run, tmp_path):
     # An arrow is thickest at its head.
     shown, guessed = ((sheet == colour).all(axis=2).sum(axis=0).argmax() for colour in (SHOWN, GUESSED))
     assert 0 < shown < sheet.shape[1] / 2 < guessed
+
+
+def test_turn_moves_pictures_and_labels_together(textspot, tmp_path):
+    picture = Image.new("RGB", (100, 40))
+    picture.paste("white", (10, 5, 30, 15))
+    picture.save(tmp_path / "a.png")
+    write_labels(tmp_path, [LabelledImage("a.png", (Label(((10, 5), (30, 5), (30, 15), (10, 15)), "ab"),))])
+    assert textspot("data", "turn", tmp_path, tmp_path / "turned", "--angle", 90).returncode == 0
+    (image,) = read_dataset(tmp_path / "turned").images
+    assert image.words[0].polygon == ((35, 10), (35, 30), (25, 30), (25, 10))
+    with Image.open(tmp_path / "turned" / image.image) as turned:
+        assert turned.convert("L").point(lambda level: level > 128).getbbox() == (25, 10, 35, 30)

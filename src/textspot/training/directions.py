@@ -12,7 +12,7 @@ from textspot.core.model_folder import Model
 from textspot.data.scene import Outlines, Photos, Scene
 from textspot.reading.compact.spot import cut_strip
 from textspot.reading.compact.transcribe import Transcriber
-from textspot.reading.runner import onnx_runner
+from textspot.reading.runner import engine_for
 
 _RIGHTWARD = 0.7  # the cosine of about 45°
 _CLEARLY_BETTER = 0.3  # in likeness to the label's text, which runs from 0 to 1
@@ -20,7 +20,7 @@ _CLEARLY_BETTER = 0.3  # in likeness to the label's text, which runs from 0 to 1
 
 def settle_directions(photos: Photos, model: Model | None) -> None:
     """Most words run rightward, so believe those that do. For the rest, ask the model if there is one."""
-    transcribe = model and Transcriber(onnx_runner(model.graphs["reader"], 1), Alphabet(model.info.alphabet))
+    transcribe = model and Transcriber(engine_for(model, "cpu").runners(1)["reader"], Alphabet(model.info.alphabet))
     for index, outlines in enumerate(photos.outlines):
         rightward = unit(ribbons.chord(outlines.ribbons))[:, 0] > _RIGHTWARD
         photos.outlines[index] = replace(outlines, directed=outlines.directed | rightward)

@@ -30,7 +30,7 @@ class Material:
         # The compact family learns from small crops, which take less time than decoding their photos would.
         decoded = cache if recipe.family == "compact" else None
         photos = {
-            data: Photos(_part_of(open_dataset(data.path, cache=cache), stage.label_fraction, recipe.seed), decoded)
+            data: Photos(part_of(open_dataset(data.path, cache=cache), stage.label_fraction, recipe.seed), decoded)
             for data in stage.datasets
         }
         for collection in photos.values():
@@ -45,7 +45,7 @@ class Material:
         return photos[int(random.integers(len(photos)))]
 
 
-def _part_of(dataset: Dataset, fraction: float, seed: int) -> Dataset:
+def part_of(dataset: Dataset, fraction: float, seed: int) -> Dataset:
     order = np.random.default_rng(seed).permutation(len(dataset.images))
     kept = sorted(order[: math.ceil(fraction * len(order))])
     return replace(dataset, images=tuple(dataset.images[index] for index in kept))
