@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import torch
 from lightning import LightningModule
-from timm.optim import Muon
 from torch import Tensor, nn
 
 from textspot.core.errors import TrainingError
 from textspot.training.batches import Fields
+from textspot.training.muon import Muon
 from textspot.training.recipe import Schedule
 
 _DECAY_SHARE = 0.7  # without drops, the learning rate falls to zero over this last part of the run
@@ -69,7 +69,8 @@ class NetworkTraining(LightningModule):
             {"params": parameters, "factor": factor, "weight_decay": self.schedule.weight_decay * decays}
             for (factor, decays), parameters in alike.items()
         ]
-        return Muon(groups, nesterov=True) if is_muon else torch.optim.AdamW(groups, fused=True)
+        dtype = torch.bfloat16 if self.trainer.precision == "bf16-mixed" else torch.float32
+        return Muon(groups, dtype) if is_muon else torch.optim.AdamW(groups, fused=True)
 
     def training_step(self, batch: Fields, _index: int) -> Tensor:
         torch.manual_seed((self._seed << 32) + self.global_step)  # so that a resumed run drops the same paths

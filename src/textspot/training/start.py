@@ -63,7 +63,8 @@ def _credits(recipe: Recipe, materials: Sequence[Material]) -> Iterator[str]:
     for stage, material in zip(recipe.stages, materials, strict=True):
         yield from (data.credit or "/".join(data.path.resolve().parts[-2:]) for data in stage.datasets)
         if not stage.datasets or any(schedule.real_share < 1 for schedule in stage.schedules.values()):
-            yield f"Synthetic text in {len(material.fonts.families)} font families, with wordfreq's words (CC BY-SA 4.0)"
+            families = len(material.fonts.families)
+            yield f"Synthetic text in {families} font families, with wordfreq's words (CC BY-SA 4.0)"
 
 
 def _labelled(materials: Sequence[Material]) -> Iterator[Outlines]:
