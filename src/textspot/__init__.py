@@ -1,11 +1,13 @@
 """Finds and reads every word in a photo: curved, turned, slanted or plain."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from textspot.core.errors import ImageError, LabelError, ModelError, OptionError, TextspotError, TrainingError
 from textspot.core.result import Line, Result, Word
 
 if TYPE_CHECKING:
+    from textspot.outputs.export import export, word_crops
     from textspot.reading.spotter import Spotter
 
 __version__ = "0.1.0"
@@ -20,13 +22,14 @@ __all__ = [
     "TextspotError",
     "TrainingError",
     "Word",
+    "export",
+    "word_crops",
 ]
+_LATE = {"Spotter": "reading.spotter", "export": "outputs.export", "word_crops": "outputs.export"}
 
 
 def __getattr__(name: str) -> Any:
-    """`Spotter` is imported on first use, so that commands that read nothing start quickly."""
-    if name == "Spotter":
-        from textspot.reading.spotter import Spotter
-
-        return Spotter
+    """These are imported on first use, so that commands that read nothing start quickly."""
+    if name in _LATE:
+        return getattr(import_module(f"textspot.{_LATE[name]}"), name)
     raise AttributeError(f"module 'textspot' has no attribute {name!r}")

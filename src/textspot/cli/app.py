@@ -12,6 +12,7 @@ from textspot.cli.data import data
 from textspot.cli.evaluate import evaluate
 from textspot.cli.model import model
 from textspot.cli.read import read
+from textspot.cli.serve import serve
 from textspot.cli.submission import submission
 from textspot.cli.synth import synth
 from textspot.cli.train import train
@@ -20,6 +21,7 @@ from textspot.core.progress import show_progress
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(read)
+app.command()(serve)
 app.command("eval")(evaluate)
 app.command()(submission)
 app.add_typer(data, name="data")

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
@@ -42,14 +42,16 @@ def _tracked(items: Iterable[Item], total: int) -> Iterator[Item]:
         yield from progress.track(items, total, description="Reading")
 
 
-def open_spotter(model: Path | None, threads: int | None, min_score: float | None, device: Device = "cpu") -> "Spotter":
+def open_spotter(
+    model: Path | None, threads: int | None, min_score: float | None, device: Device = "cpu", **constraints: Any
+) -> "Spotter":
     import cv2
 
     from textspot.reading.spotter import Spotter
 
     warnings.filterwarnings("ignore", module="PIL")  # about faulty tags, which do not change the pixels
     cv2.setNumThreads(1)  # its own pool would go past --threads
-    return Spotter(model, threads=threads, min_score=min_score, device=device)
+    return Spotter(model, threads=threads, min_score=min_score, device=device, **constraints)
 
 
 @contextmanager

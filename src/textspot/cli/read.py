@@ -1,45 +1,92 @@
 """`textspot read`."""
 
+import hashlib
+import logging
+import os
+import sys
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from textspot.cli.console import DeviceOption, ModelOption, ThreadsOption, complain, open_spotter, with_progress
-from textspot.core.errors import ImageError
-from textspot.outputs.jsonl import as_jsonl
-from textspot.outputs.text import as_text
+from textspot import __version__
+from textspot.cli.console import (
+    DeviceOption,
+    ModelOption,
+    ThreadsOption,
+    complain,
+    needing_extra,
+    open_spotter,
+    with_progress,
+)
+from textspot.outputs.formats import FORMATS, FormatName
+
+logger = logging.getLogger(__name__)
 
 
 def read(
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Pictures, PDFs, or folders of them.")],
-    form: Annotated[Literal["text", "jsonl"], typer.Option("--format", help="jsonl has outlines and scores.")] = "text",
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Pictures, PDFs, folders, or - for stdin.")],
+    form: Annotated[FormatName, typer.Option("--format", help="jsonl has outlines and scores.")] = "text",
+    output: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write a file for each input here. Run it again to resume.")
+    ] = None,
     draw: Annotated[Path | None, typer.Option(metavar="DIR", help="Save pictures of the results here.")] = None,
+    crops: Annotated[Path | None, typer.Option(metavar="DIR", help="Save each word here, straightened.")] = None,
+    allow: Annotated[str | None, typer.Option(metavar="CHARACTERS", help="Read only these characters.")] = None,
+    pattern: Annotated[str | None, typer.Option(metavar="REGEX", help="Read only words that match this.")] = None,
+    lexicon: Annotated[Path | None, typer.Option(metavar="FILE", help="Read only the words in this list.")] = None,
+    polygons: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Read inside these, without detection: JSON, or labels.")
+    ] = None,
     model: ModelOption = None,
     min_score: Annotated[float | None, typer.Option(min=0, max=1, help="Leave out less sure words.")] = None,
     threads: ThreadsOption = None,
     device: DeviceOption = "cpu",
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on Ray: local, auto, or HOST:PORT.")
+    ] = None,
 ) -> None:
     """Read the words in pictures. A bad file is named, the rest are read, and the exit status is 1."""
+    from textspot.core.model_folder import INFO_FILE, SHIPPED
     from textspot.reading.files import find_pictures
+    from textspot.reading.job import Job
+    from textspot.reading.many import Reader
 
-    spotter = open_spotter(model, threads, min_score, device)
-    found = list(find_pictures(paths))
-    outcomes = spotter.read_many(file for file in found if isinstance(file, str))
-    failed = False
-    for file in with_progress(found, len(found), printing=True):
-        outcome = file if isinstance(file, ImageError) else next(outcomes)
-        name, pages = str(file), outcome.pages_read if isinstance(outcome, ImageError) else outcome
-        named = len(found) > 1 or name != paths[0]
-        print(as_jsonl(name, pages) if form == "jsonl" else as_text(name, pages, named=named), end="", flush=True)
-        try:
-            if draw and pages:
-                from textspot.outputs.drawings import save_drawings
+    _check_destination(form, output)
+    constraints = {"allow": allow, "pattern": pattern, "lexicon": _words_in(lexicon) if lexicon else None}
+    spotter = open_spotter(model, threads, min_score, device, **constraints)
+    reader: Reader = spotter.steps
+    if cluster:
+        with needing_extra("cluster"):
+            from textspot.reading.cluster import steps_on_ray
+        opener = partial(open_spotter, model and model.absolute(), 1, min_score, device, **constraints)
+        reader = partial(steps_on_ray, open_spotter=opener, address=cluster, workers=threads, gpu=device == "cuda")
+    pictures = {kind: folder for kind, folder in (("drawings", draw), ("crops", crops)) if folder}
+    tasks = list(find_pictures(paths, leaving={os.path.realpath(f) for f in (output, draw, crops) if f}))
+    if polygons:
+        from textspot.reading.polygon_files import read_polygon_file
 
-                save_drawings(draw, name, pages)
-            if isinstance(outcome, ImageError):
-                raise outcome
-        except ImageError as error:
-            complain(error)
-            failed = True
-    raise typer.Exit(int(failed))
+        tasks = list(map(read_polygon_file(polygons), tasks))
+    job = Job(reader, form, complain, lambda some: with_progress(some, len(some), printing=not output), pictures)
+    if output:
+        files = [file.read_bytes() for file in ((model or SHIPPED) / INFO_FILE, polygons) if file]
+        settings = hashlib.sha256(ascii([__version__, files, constraints, min_score, pictures]).encode()).hexdigest()
+        if done := job.to_folder(tasks, output, paths, settings):
+            logger.info("%s: %d files had been read before, and were left as they were", output, done)
+    else:
+        job.to_stream(tasks, sys.stdout.buffer, named=len(tasks) > 1 or tasks[0].shown != paths[0])
+    raise typer.Exit(int(job.failures > 0))
+
+
+def _check_destination(form: FormatName, output: Path | None) -> None:
+    if output is None and FORMATS[form].pictured and sys.stdout.isatty():
+        raise typer.BadParameter(f"{form} is not text. Add --output DIR, or send it to a file with >")
+    if output and not output.is_dir() and any(f.suffix == output.suffix.lower() for f in FORMATS.values()):
+        raise typer.BadParameter(f"--output names a folder. For one file, leave it out and add: > {output}")
+
+
+def _words_in(path: Path) -> list[str]:
+    from textspot.scoring.lexicon_files import lines_in
+
+    return [line for _, line in lines_in(path)]

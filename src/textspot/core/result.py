@@ -1,6 +1,7 @@
 """What reading gives. Coordinates are (x, y) pixels of the upright image, from its top left corner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
 from typing import Any
 
 
@@ -29,6 +30,7 @@ class Result:
     width: int
     height: int
     page: int = 1
+    preview: str | None = field(default=None, repr=False, compare=False)  # a data URL, kept only under IPython
 
     @property
     def words(self) -> tuple[Word, ...]:
@@ -46,3 +48,7 @@ class Result:
             for w in line.words
         ]
         return {"page": self.page, "width": self.width, "height": self.height, "words": words}
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        return str(resolve_name("textspot.outputs.notebook:as_html")(self))

@@ -18,7 +18,7 @@ from textspot.outputs.table import Table
 
 Tone = Literal["good", "bad", "warning", "notice", "muted"]  # the template gives each a colour
 _TEMPLATE = Path(__file__).with_name("report.html")
-_LONGEST_SIDE = 960  # of an embedded picture
+LONGEST_SIDE = 960  # of an embedded picture
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def figure(caption: str, size_wh: tuple[float, float], marks: Sequence[Mark], pi
     width, height = size_wh
     drawing = Element("svg", {"viewBox": f"0 0 {width} {height}", "font-size": f"{max(size_wh) / 48:.1f}"})
     if pixels is not None:
-        SubElement(drawing, "image", href=_embedded(pixels), width=str(width), height=str(height))
+        SubElement(drawing, "image", href=embedded(pixels), width=str(width), height=str(height))
     for mark in marks:
         points = " ".join(f"{x:.1f},{y:.1f}" for x, y in mark.polygon)
         SubElement(drawing, "polygon", {"class": mark.tone, "points": points})
@@ -78,9 +78,10 @@ def figure(caption: str, size_wh: tuple[float, float], marks: Sequence[Mark], pi
     return _element("figure", children=[drawing, _element("figcaption", caption)])
 
 
-def _embedded(pixels: Pixels) -> str:
+def embedded(pixels: Pixels, longest_side: int = LONGEST_SIDE) -> str:
+    """A small JPEG of the picture, as a data URL."""
     picture, file = Image.fromarray(pixels), io.BytesIO()
-    picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    picture.thumbnail((longest_side, longest_side))
     picture.save(file, "JPEG", quality=80)
     return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
 

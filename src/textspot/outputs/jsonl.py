@@ -1,10 +1,15 @@
 """Results as prediction lines."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 
-from textspot.core.result import Result
+from textspot.outputs.page import Page
+from textspot.outputs.text import encode
 
 
-def as_jsonl(image: str, pages: Sequence[Result]) -> str:
-    return "".join(json.dumps({"image": image} | result.to_dict(), ensure_ascii=False) + "\n" for result in pages)
+def prediction(page: Page, **more: object) -> bytes:
+    return encode(json.dumps({"image": page.image} | page.result.to_dict() | more, ensure_ascii=False))
+
+
+def write_jsonl(pages: Iterable[Page]) -> Iterator[bytes]:
+    return (prediction(page) + b"\n" for page in pages)

@@ -1,15 +1,20 @@
 """Results as plain text."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator
 
-from textspot.core.result import Result
+from textspot.outputs.page import Page
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")  # in a file's name, they could forge a line or steer a terminal
 
 
-def as_text(image: str, pages: Sequence[Result], *, named: bool) -> str:
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "backslashreplace")  # file names need not be valid text
+
+
+def write_text(pages: Iterable[Page], *, named: bool = False) -> Iterator[bytes]:
     """A line for each line of text. A heading gives the file where `named`, and the page where there are several."""
-    lines = []
-    for result in pages:
-        if named or len(pages) > 1:
-            lines.append(f"==> {image}, page {result.page} <==" if len(pages) > 1 else f"==> {image} <==")
-        lines += [line.text for line in result.lines]
-    return "".join(line + "\n" for line in lines)
+    for page in pages:
+        name = _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], page.image)
+        heading = f"==> {name}, page {page.result.page} <==\n" if page.several else f"==> {name} <==\n" if named else ""
+        yield encode(heading + "".join(line.text + "\n" for line in page.result.lines))

@@ -2,29 +2,57 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Collection, Iterable, Iterator
+from typing import BinaryIO
 
 from textspot.core.errors import ImageError
 from textspot.core.image import SUFFIXES
+from textspot.reading.many import Task
 
 logger = logging.getLogger(__name__)
 
+STANDARD_INPUT = "-"
+MOST_PIPED_BYTES = 10**9  # what comes through a pipe is held in memory
 
-def find_pictures(paths: Iterable[str]) -> Iterator[str | ImageError]:
-    """Each file as given, and each folder's pictures, at any depth and sorted. Hidden files are passed over."""
+
+def find_pictures(paths: Iterable[str], *, leaving: Collection[str] = ()) -> Iterator[Task]:
+    """Each file as given, and each folder's pictures, at any depth and sorted.
+
+    Hidden files are passed over, and so are the inner folders whose real paths are in `leaving`.
+    """
     for path in paths:
-        if os.path.isdir(path):
-            yield from _pictures_in(path)
+        if path == STANDARD_INPUT:
+            yield _piped(path, sys.stdin.buffer)
+        elif os.path.isdir(path):
+            yield from map(Task, _pictures_in(path, leaving))
+        elif os.path.isfile(path) or not os.access(path, os.R_OK):
+            yield Task(path)
         else:
-            yield path
+            with open(path, "rb") as pipe:
+                yield _piped(path, pipe)
 
 
-def _pictures_in(folder: str) -> Iterator[str | ImageError]:
+def _piped(name: str, pipe: BinaryIO) -> Task:
+    if pipe.isatty():
+        return Task(ImageError(f"{name}: this is a terminal. Pipe a picture in."))
+    parts, size = [], 0
+    while part := pipe.read(2**20):
+        parts.append(part)
+        if (size := size + len(part)) > MOST_PIPED_BYTES:
+            return Task(
+                ImageError(f"{name}: over the limit of {MOST_PIPED_BYTES // 10**6} MB for a pipe. Give a file.")
+            )
+    return Task(b"".join(parts), name)
+
+
+def _pictures_in(folder: str, leaving: Collection[str]) -> Iterator[str | ImageError]:
     failures: list[OSError] = []
     pictures: list[str] = []
     others: list[str] = []
     for parent, children, names in os.walk(folder, onerror=failures.append):
-        children[:] = sorted(child for child in children if not child.startswith("."))
+        visible = (child for child in children if not child.startswith("."))
+        children[:] = sorted(child for child in visible if os.path.realpath(os.path.join(parent, child)) not in leaving)
         others += [path for child in children if os.path.islink(path := os.path.join(parent, child))]
         for name in sorted(name for name in names if not name.startswith(".")):
             (pictures if os.path.splitext(name)[1].lower() in SUFFIXES else others).append(os.path.join(parent, name))

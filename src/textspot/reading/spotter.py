@@ -2,12 +2,12 @@
 
 import copy
 import os
+import sys
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
-from itertools import chain, islice
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import cast
@@ -25,13 +25,13 @@ from textspot.core.model_folder import SHIPPED, read_model
 from textspot.core.result import Line, Result, Word
 from textspot.reading.compact.spot import CompactSpotting
 from textspot.reading.constraint import Constraint
+from textspot.reading.many import Polygons, Step, Task, own_steps, read_steps
 from textspot.reading.order import Spotted, arrange
-from textspot.reading.runner import Device, engine_for
+from textspot.reading.runner import Device, Runner, engine_for
 
 Spotting = Callable[[Pixels], list[Spotted]]
 
 _MOST_POINTS, _FARTHEST = 1000, 1e7
-_QUEUED_PER_THREAD = 8  # enough that one slow file does not leave the other threads idle
 
 
 class Spotter:
@@ -61,18 +61,23 @@ class Spotter:
     ) -> None:
         if threads is not None and threads < 1:
             raise ValueError(f"threads must be 1 or more, got {threads}")
-        if min_score is not None and not 0 <= min_score <= 1:
-            raise ValueError(f"min_score must lie in [0, 1], got {min_score}")
         stored = read_model(SHIPPED if model is None else Path(model))
         self._info, self._engine = stored.info, engine_for(stored, device)
-        self._settings = self._info.settings if min_score is None else replace(self._info.settings, min_score=min_score)
-        self._threads = threads or core_count()
-        self._by_threads: dict[int, Spotting] = {}
+        self._alphabet = Alphabet(stored.info.alphabet)
+        self._min_score = _checked_score(min_score, stored.info.settings.min_score)
+        self.threads = threads or core_count()
+        self._runners: dict[int, dict[str, Runner]] = {}  # by thread count
+        self._spottings: dict[int, Spotting] = {}
         self._lock = threading.Lock()
         self._constraint = self._constraint_of(allow, pattern, lexicon)
 
     def constrained(
-        self, *, allow: str | None = None, pattern: str | None = None, lexicon: Iterable[str] | None = None
+        self,
+        *,
+        allow: str | None = None,
+        pattern: str | None = None,
+        lexicon: Iterable[str] | None = None,
+        min_score: float | None = None,
     ) -> "Spotter":
         """A spotter that shares this one's networks, and reads each word as the likeliest that meets all of these.
 
@@ -82,12 +87,15 @@ class Spotter:
             allow: Only these characters.
             pattern: A regular expression that the whole word matches.
             lexicon: The words that may occur. Case and accents are given as it spells them.
+            min_score: In place of this spotter's.
 
         Raises:
             OptionError: One of them cannot be used.
         """
         other = copy.copy(self)
         other._constraint = self._constraint_of(allow, pattern, lexicon)
+        other._min_score = _checked_score(min_score, self._min_score)
+        other._spottings = {}
         return other
 
     def _constraint_of(
@@ -96,7 +104,7 @@ class Spotter:
         if allow is None and pattern is None and lexicon is None:
             return None
         self._need_compact("allow, pattern and lexicon")
-        return Constraint(Alphabet(self._info.alphabet), allow, pattern, lexicon)
+        return Constraint(self._alphabet, allow, pattern, lexicon)
 
     def _need_compact(self, what: str) -> None:
         if self._info.family != "compact":
@@ -108,7 +116,7 @@ class Spotter:
         Raises:
             ImageError: It is missing, damaged, too large or not a picture, or it has several pages: see `pages`.
         """
-        return self._read(load_image(source), 1, self._threads)
+        return self._read_here(load_image(source), 1)
 
     def read_polygons(self, source: Source, polygons: Iterable[Sequence[Sequence[float]]]) -> Result:
         """Read inside the given polygons of (x, y) points, without detection.
@@ -116,71 +124,74 @@ class Spotter:
         Each gives one word, on a line of its own and in the order given, whatever it scores. The word keeps its
         polygon, and its text may have spaces or be empty. Raises ImageError and OptionError.
         """
+        return self._read_here(load_image(source), 1, list(polygons))
+
+    def pages(self, source: Source) -> Iterator[Result]:
+        """Read each page of a PDF or TIFF in turn. Any other picture is one page. Raises ImageError."""
+        for page, pixels in enumerate(load_pages(source), start=1):
+            yield self._read_here(pixels, page)
+
+    def read_many(self, sources: Iterable[Source]) -> Iterator[list[Result] | ImageError]:
+        """Read many sources at once, a page on each core.
+
+        Gives each source's pages, in the order of the sources, or the error that kept it from being read.
+        """
+        with closing(self.steps(map(Task, sources))) as steps:
+            while own := list(own_steps(steps)):
+                pages = [step.result for step in own if step.result]
+                if error := next((step.error for step in own if step.error), None):
+                    error.pages_read = tuple(pages)
+                yield error or pages
+
+    def steps(self, tasks: Iterable[Task], pool: Executor | None = None) -> Generator[Step, None, None]:
+        """Each task's pages and errors as they come. Callers that give one pool share the cores between them."""
+        own = pool or ThreadPoolExecutor(self.threads)
+        try:
+            yield from read_steps(tasks, self._read, own, self.threads, shared=pool is not None)
+        finally:
+            if own is not pool:
+                own.shutdown(wait=False)
+
+    def _read_here(self, pixels: Pixels, page: int, polygons: Polygons | None = None) -> Result:
+        result = self._read(pixels, page, polygons, self.threads)
+        in_notebook = "ipykernel" in sys.modules
+        return resolve_name("textspot.outputs.notebook:with_preview")(result, pixels) if in_notebook else result
+
+    def _read(self, pixels: Pixels, page: int, polygons: Polygons | None, threads: int) -> Result:
+        height, width = pixels.shape[:2]
+        if polygons is not None:
+            return Result(tuple(self._read_inside(pixels, polygons, threads)), width, height, page)
+        kept = [word for word in self._spotting(threads)(pixels) if word.score >= self._min_score]
+        lines = (Line(tuple(_to_word(word, width, height) for word in line)) for line in arrange(kept))
+        return Result(tuple(lines), width, height, page)
+
+    def _read_inside(self, pixels: Pixels, polygons: Polygons, threads: int) -> Iterator[Line]:
         self._need_compact("given polygons")
         given = [_checked(polygon, number) for number, polygon in enumerate(polygons, start=1)]
-        pixels, spotting = load_image(source), cast(CompactSpotting, self._spotting(self._threads))
-        height, width = pixels.shape[:2]
-        lines = []
+        spotting, (height, width) = cast(CompactSpotting, self._spotting(threads)), pixels.shape[:2]
         for number, polygon in enumerate(given, start=1):
             if (polygon.max(axis=0) <= 0).any() or (polygon.min(axis=0) >= (width, height)).any():
                 raise OptionError(f"polygon {number} lies outside the {width}×{height} picture.")
             spotted = spotting.read_polygon(pixels, polygon)
             word = _to_word(spotted, width, height) if spotted else Word("", 0, (), 0)
-            lines.append(Line((replace(word, polygon=tuple(map(tuple, polygon.tolist()))),)))
-        return Result(tuple(lines), width, height)
-
-    def pages(self, source: Source) -> Iterator[Result]:
-        """Read each page of a PDF or TIFF in turn. Any other picture is one page. Raises ImageError."""
-        return self._pages(source, self._threads)
-
-    def read_many(self, sources: Iterable[Source]) -> Iterator[list[Result] | ImageError]:
-        """Read many sources at once, one on each core.
-
-        Gives each source's pages, in the order of the sources, or the error that kept it from being read.
-        """
-        pool = ThreadPoolExecutor(self._threads)
-        queue: deque[Future[list[Result] | ImageError]] = deque()
-        remaining = iter(sources)
-        first = list(islice(remaining, 2))
-        threads = self._threads if len(first) == 1 else 1  # a lone source has every core to itself
-        try:
-            for source in chain(first, remaining):
-                queue.append(pool.submit(self._pages_or_error, source, threads))
-                if len(queue) >= _QUEUED_PER_THREAD * self._threads:
-                    yield queue.popleft().result()
-            while queue:
-                yield queue.popleft().result()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-
-    def _pages_or_error(self, source: Source, threads: int) -> list[Result] | ImageError:
-        pages: list[Result] = []
-        try:
-            for page in self._pages(source, threads):
-                pages.append(page)
-        except ImageError as error:
-            error.pages_read = tuple(pages)
-            return error
-        return pages
-
-    def _pages(self, source: Source, threads: int) -> Iterator[Result]:
-        for page, pixels in enumerate(load_pages(source), start=1):
-            yield self._read(pixels, page, threads)
-
-    def _read(self, pixels: Pixels, page: int, threads: int) -> Result:
-        height, width = pixels.shape[:2]
-        kept = [word for word in self._spotting(threads)(pixels) if word.score >= self._settings.min_score]
-        lines = (Line(tuple(_to_word(word, width, height) for word in line)) for line in arrange(kept))
-        return Result(tuple(lines), width, height, page)
+            yield Line((replace(word, polygon=tuple(map(tuple, polygon.tolist()))),))
 
     def _spotting(self, threads: int) -> Spotting:
         with self._lock:
-            if threads not in self._by_threads:
+            if threads not in self._runners:
+                self._runners[threads] = self._engine.runners(threads)
+            if threads not in self._spottings:
+                settings = replace(self._info.settings, min_score=self._min_score)
                 spotting = resolve_name(FAMILIES[self._info.family].spotting)
-                runners = self._engine.runners(threads)
-                self._by_threads[threads] = spotting(runners, self._settings, Alphabet(self._info.alphabet))
-            shared = self._by_threads[threads]
-        return cast(CompactSpotting, shared).under(self._constraint) if self._constraint else shared
+                spotting = spotting(self._runners[threads], settings, self._alphabet)
+                self._spottings[threads] = spotting.under(self._constraint) if self._constraint else spotting
+            return self._spottings[threads]
+
+
+def _checked_score(min_score: float | None, otherwise: float) -> float:
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise ValueError(f"min_score must lie in [0, 1], got {min_score}")
+    return otherwise if min_score is None else min_score
 
 
 def _checked(polygon: Sequence[Sequence[float]], number: int) -> Floats:

@@ -50,7 +50,7 @@ def _file_for(image: str, folder: Path, files: dict[str, Path], patterns: Sequen
     raise LabelError(f"{folder}: there is no {' or '.join(names)} for {image}. Each labelled image needs its file.")
 
 
-def _lines(path: Path) -> Iterator[tuple[int | None, str]]:
+def lines_in(path: Path) -> Iterator[tuple[int | None, str]]:
     file = LabelFile(path)
     with file.expecting("a line for each entry"):
         yield from ((file.line, line) for line in file.lines())
@@ -58,7 +58,7 @@ def _lines(path: Path) -> Iterator[tuple[int | None, str]]:
 
 def _read_entries(path: Path, pair_list: Path | None) -> Entries:
     entries = []
-    for number, line in _lines(path):
+    for number, line in lines_in(path):
         key, _, replacement = line.partition("\t")
         if "\t" in replacement:
             raise LabelError(f"{path}:{number}: several tabs. Expected a key, or a key, a tab and a replacement.")
@@ -69,7 +69,7 @@ def _read_entries(path: Path, pair_list: Path | None) -> Entries:
 def _with_pairs(entries: Entries, path: Path) -> Entries:
     keys = {key.upper() for key, _ in entries}
     replacements, strays = {}, []
-    for number, line in _lines(path):
+    for number, line in lines_in(path):
         key, *replacement = line.split(maxsplit=1)
         if key.upper() not in keys:
             strays.append(number)

@@ -1,0 +1,61 @@
+"""Files of polygons to read inside."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from textspot.core.errors import ImageError, OptionError
+from textspot.data.dataset import read_dataset
+from textspot.data.fields import polygon
+from textspot.reading.many import EVERY_PAGE, Polygons, Task
+
+MOST_POLYGONS = 10_000
+_EXPECTED = "a JSON list of polygons, like [[[10, 10], [90, 10], [90, 40], [10, 40]]]"
+
+
+def parse_polygons(text: str | bytes, name: str) -> Polygons:
+    """From a JSON list. Raises OptionError."""
+    try:
+        listed = json.loads(text)
+        if type(listed) is not list or any(type(points) is not list for points in listed):
+            raise ValueError("this is something else")
+        polygons = list(map(polygon, listed))
+        if any(len(points) < 4 for points in polygons):
+            raise ValueError("a polygon has 4 points or more")
+    except (ValueError, RecursionError) as error:
+        raise OptionError(f"{name}: {error}. Expected {_EXPECTED}.") from error
+    if len(polygons) > MOST_POLYGONS:
+        raise OptionError(f"{name}: there are over {MOST_POLYGONS:,} polygons, which is the limit.")
+    return polygons
+
+
+def read_polygon_file(path: Path) -> Callable[[Task], Task]:
+    """A function that gives a task its polygons, from one list for all, or from lines of labels or predictions."""
+    content = path.read_bytes()
+    if not content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+        every_page = {EVERY_PAGE: parse_polygons(content, str(path))}
+        return lambda task: replace(task, polygons=every_page)
+    dataset = read_dataset(path)
+    by_image: dict[str, dict[int, Polygons]] = defaultdict(dict)
+    spellings: dict[str, set[str]] = defaultdict(set)
+    for image in dataset.images:
+        if image.page in by_image[image.image]:
+            raise OptionError(f"{image.where()}: a second line for {image.image}, page {image.page}. Keep one.")
+        by_image[image.image][image.page] = [word.polygon for word in image.words]
+        for spelling in (os.path.abspath(dataset.path_of(image)), os.path.basename(image.image)):
+            spellings[spelling].add(image.image)
+
+    def with_polygons(task: Task) -> Task:
+        name = task.shown
+        loosely = spellings.get(os.path.abspath(name)) or spellings.get(os.path.basename(name), set())
+        images = {name} if name in by_image else loosely
+        if len(images) != 1:
+            return Task(
+                ImageError(f"{name}: {path} has {'several images of this name' if images else 'no line for it'}.")
+            )
+        return replace(task, polygons=by_image[min(images)])
+
+    return with_polygons

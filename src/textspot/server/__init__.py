@@ -1,0 +1,1 @@
+"""The HTTP interface. It needs the [serve] extra."""

@@ -1,0 +1,139 @@
+"""`textspot read`: pipes, formats, constraints, output folders and refusals."""
+
+import io
+import json
+import os
+import resource
+import signal
+import struct
+import subprocess
+import sys
+import time
+import zlib
+
+import pypdf
+import pytest
+from pictures import encoded, sign
+
+from textspot import export
+
+READ = [sys.executable, "-m", "textspot", "read"]
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, text in {"one/a.png": "North", "two/a.png": "South", "two/a.jpg": "Gate 42"}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        sign(text).save(name)
+    return tmp_path
+
+
+def texts_in(folder):
+    return {str(path.relative_to(folder)): path.read_text().strip() for path in folder.rglob("*.txt")}
+
+
+def test_standard_input_is_read_and_can_be_drawn_on(here):
+    done = subprocess.run([*READ, "-", "--draw", "d", "--crops", "c"], input=encoded(sign("Pipe")), capture_output=True)
+    assert (done.stdout, done.stderr) == (b"Pipe\n", b"")
+    assert sorted(path.name for path in here.glob("[cd]/**/*.png")) == ["0001.png", "picture.words.png"]
+
+
+@pytest.mark.parametrize("form", ["csv", "hocr", "alto", "pdf"])
+def test_each_format_is_what_python_gives(here, spotter, form):
+    done = subprocess.run([*READ, "one/a.png", "--format", form], capture_output=True)
+    assert done.stdout == export("one/a.png", spotter("one/a.png"), form)
+
+
+def test_constraints_and_polygons(here, textspot):
+    (here / "words.txt").write_bytes("\ufeffNORTH\r\n".encode())
+    (here / "boxes.json").write_text("[[[140, 90], [340, 90], [340, 150], [140, 150]]]")
+    assert textspot("read", "two/a.jpg", "--allow", "0123456789").stdout == "42\n"
+    assert textspot("read", "two/a.jpg", "--pattern", "[A-Z][a-z]+").stdout == "Gate\n"
+    assert textspot("read", "one/a.png", "--lexicon", "words.txt").stdout == "NORTH\n"
+    (word,) = json.loads(textspot("read", "two/a.jpg", "--polygons", "boxes.json", "--format", "jsonl").stdout)["words"]
+    assert (word["text"], word["polygon"][0]) == ("Gate 42", [140, 90])
+
+
+def test_inputs_of_one_name_keep_their_own_results(here, textspot):
+    assert textspot("read", "one", "two", "--output", "out").returncode == 0
+    assert texts_in(here / "out") == {"one/a.png.txt": "North", "two/a.png.txt": "South", "two/a.jpg.txt": "Gate 42"}
+    for name in ("one/a.png", "two/a.png", "one/a.png"):
+        textspot("read", name, "--output", "flat")
+    assert texts_in(here / "flat") == {"a.png.txt": "North", "a.png-2.txt": "South"}
+
+
+def test_only_what_changed_is_read_again(here, textspot):
+    textspot("read", "two", "--output", "out")
+    sign("West").save("two/a.png")
+    assert "1 files had been read before" in textspot("read", "two", "--output", "out").stderr
+    assert texts_in(here / "out") == {"a.png.txt": "West", "a.jpg.txt": "Gate 42"}
+    assert textspot("read", "two", "--output", "out", "--pattern", r"\d+").stderr == ""
+    assert texts_in(here / "out")["a.jpg.txt"] == "42"
+
+
+def test_a_killed_job_resumes(here, textspot):
+    for number in range(60):
+        sign(f"Room {number + 100}").save(f"one/{number}.png")
+    with subprocess.Popen([*READ, "one", "--output", "out", "--threads", "1"]) as job:
+        while len(before := {path: path.stat().st_mtime_ns for path in here.glob("out/*.txt")}) < 3:
+            assert job.poll() is None
+            time.sleep(0.005)
+        job.kill()
+    assert job.returncode == -signal.SIGKILL
+    assert textspot("read", "one", "--output", "out").returncode == 0
+    assert texts_in(here / "out") == {f"{n}.png.txt": f"Room {n + 100}" for n in range(60)} | {"a.png.txt": "North"}
+    assert sum(path.stat().st_mtime_ns == written for path, written in before.items()) >= len(before) - 1
+
+
+def vast_png():
+    content = bytearray(encoded(sign("a")))
+    content[16:24] = struct.pack(">II", 20_000, 20_000)
+    content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
+    return bytes(content)
+
+
+def locked_pdf():
+    writer, file = pypdf.PdfWriter(), io.BytesIO()
+    writer.add_blank_page(99, 99)
+    writer.encrypt("secret")
+    writer.write(file)
+    return file.getvalue()
+
+
+def test_bad_files_are_refused_by_name_in_two_gigabytes_and_the_rest_are_read(here, textspot):
+    files = {
+        "cut.jpg": (encoded(sign("North"), "JPEG")[:2000], "cut short"),
+        "empty.png": (b"", "not a JPEG"),
+        "notes.png": (b"some words", "not a JPEG"),
+        "locked.pdf": (locked_pdf(), "locked with a password"),
+        "vast.png": (vast_png(), "over the limit"),
+    }
+    for name, (content, _) in files.items():
+        (here / name).write_bytes(content)
+    done = textspot(
+        *("read", *files, "one/a.png", "--threads", 2),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9, 2 * 10**9)),
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "2"},  # it reserves address space for each core
+    )
+    assert (done.returncode, done.stdout) == (1, "==> one/a.png <==\nNorth\n")
+    for line, (name, (_, cause)) in zip(done.stderr.splitlines(), files.items(), strict=True):
+        assert line.startswith(f"textspot: {name}: ")
+        assert cause in line
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("two", "--format", "alto"), "add --output"),
+        (("--output", "all.jsonl"), "names a folder"),
+        (("--pattern", "("), "not a regular expression"),
+        (("--lexicon", "gone.txt"), "gone.txt: No such file"),
+        (("--device", "cuda"), "onnxruntime-gpu"),
+        (("--cluster", "nowhere"), "HOST:PORT"),
+    ],
+)
+def test_a_bad_option_is_explained(here, textspot, options, message):
+    done = textspot("read", "one", *options)
+    assert (done.returncode > 0, done.stdout, "Traceback" in done.stderr) == (True, "", False)
+    assert message in done.stderr
