@@ -36,10 +36,13 @@ def tensor_rows(family, name):
         return {row["name"]: row for row in csv.DictReader(file, delimiter="\t") if "computed" not in row.values()}
 
 
+def shape_of(row):
+    return () if row["shape"] == "scalar" else tuple(map(int, row["shape"].replace("x", ",").split(",")))
+
+
 def seeded_tensor(row):
-    shape = () if row["shape"] == "scalar" else tuple(map(int, row["shape"].replace("x", ",").split(",")))
     random = np.random.default_rng(zlib.crc32((row.get("alias_of") or row["name"]).encode()))
-    noise = random.standard_normal(shape).astype(np.float32)
+    noise = random.standard_normal(shape_of(row)).astype(np.float32)
     return torch.as_tensor(np.asarray(noise * float(row["scale"]) + float(row["offset"]), row.get("dtype", "float32")))
 
 

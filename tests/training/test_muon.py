@@ -19,8 +19,8 @@ def test_matrices_move_as_with_timms_muon_and_the_rest_as_with_adamw():
         before = [parameter.detach().clone() for parameter in network.parameters()]
         stepper = optimiser([{"params": list(network.parameters()), "lr": 0.01, "weight_decay": 0.1}])
         for _ in range(3):
-            stepper.zero_grad()
-            network(torch.randn(64, 4, 6, 6)).square().mean().backward()
+            for parameter in network.parameters():
+                parameter.grad = torch.randn_like(parameter)
             stepper.step()
         return [parameter.detach() - start for parameter, start in zip(network.parameters(), before, strict=True)]
 

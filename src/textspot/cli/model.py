@@ -45,6 +45,23 @@ def export(folder: Annotated[Path, typer.Argument(metavar="MODEL", help="A model
 
 
 @model.command()
+def draw(
+    folder: Annotated[Path, typer.Argument(metavar="MODEL", help="A SwinTextSpotter model folder.")],
+    image: Annotated[Path, typer.Argument(help="A picture with words.")],
+    output: Annotated[Path, typer.Argument(help="The PNG file to write.")],
+) -> None:
+    """Draw the alignment's attention and the conversion's masks, for each of the surest words."""
+    with needing_extra("train"):
+        from textspot.core.image import load_image
+        from textspot.core.model_folder import read_model
+        from textspot.models.swintextspotter.figures import draw_insides
+
+    if output.suffix.lower() != ".png" or output.exists():
+        raise typer.BadParameter("OUTPUT must be a new .png file")
+    draw_insides(read_model(folder), load_image(image)).save(output)
+
+
+@model.command()
 def info(
     folder: Annotated[Path | None, typer.Argument(metavar="MODEL", help="By default, the shipped model.")] = None,
     recipe: Annotated[Path | None, typer.Option(metavar="FILE", help="Describe this recipe's network instead.")] = None,

@@ -1,13 +1,14 @@
 """Results drawn over their pictures."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from textspot.core.arrays import Pixels
+from textspot.core.arrays import Floats, Pixels
 from textspot.core.geometry import lengths
 from textspot.core.result import Word
 
@@ -43,3 +44,21 @@ def draw_words(pixels: Pixels, words: Iterable[Word]) -> Image.Image:
         pen.rectangle((left - 2, top - 2, right + 2, bottom + 2), (0, 0, 0, 200))
         pen.text((x, y), word.text, "white", font)
     return picture
+
+
+def heat_over(pixels: Pixels, values: Floats) -> Pixels:
+    """The picture, coloured by a map of any size: dark where it is least, and yellow where it is greatest."""
+    levels = (255 * (values - values.min()) / (np.ptp(values) or 1)).astype(np.uint8)
+    levels = cv2.resize(levels, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    return cv2.addWeighted(cv2.applyColorMap(levels, cv2.COLORMAP_VIRIDIS)[..., ::-1], 0.7, pixels, 0.3, 0)
+
+
+def draw_table(headings: Sequence[str], rows: Sequence[Sequence[Pixels]]) -> Image.Image:
+    """Pictures of one size, in columns under their headings."""
+    (height, width), gap, top = np.add(rows[0][0].shape[:2], 6).tolist(), 3, 24
+    table = Image.new("RGB", (len(headings) * width, top + len(rows) * height), "white")
+    for column, heading in enumerate(headings):
+        ImageDraw.Draw(table).text((column * width + gap, gap), heading, "black", _font(14))
+        for number, row in enumerate(rows):
+            table.paste(Image.fromarray(row[column]), (column * width + gap, top + number * height))
+    return table

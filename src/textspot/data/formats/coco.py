@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from textspot.core import ribbon
+from textspot.core import bezier, ribbon
 from textspot.core.arrays import Floats
 from textspot.core.geometry import lengths, signed_area
 from textspot.data import fields
@@ -33,18 +33,7 @@ _ASCII = "".join(map(chr, range(32, 127)))
 _UNKNOWN = "\ufffd"
 _SHORTEST_REC = 25
 _EDGE_STATIONS = np.linspace(0, 1, 8)
-
-
-def _bernstein(t: Floats) -> Floats:
-    """(K,) -> (K, 4): the weights of a cubic curve's control points."""
-    return np.stack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3], axis=-1)
-
-
-_SAMPLED = _bernstein(_EDGE_STATIONS)
-_AT_STATIONS = _bernstein(ribbon.STATIONS)
-_ENDS = np.eye(ribbon.POINTS)[[0, -1]]
-_INNER = np.linalg.pinv(_AT_STATIONS[:, 1:3]) @ (np.eye(ribbon.POINTS) - _AT_STATIONS[:, ::3] @ _ENDS)
-_FITTED = np.vstack([_ENDS[0], _INNER, _ENDS[1]])  # (4, P): least squares, with the ends held in place
+_SAMPLED = bezier.bernstein(_EDGE_STATIONS)
 _EIGHT_POINTS = ribbon.interpolation(_EDGE_STATIONS)
 
 
@@ -143,8 +132,9 @@ def _polygon_keys(label: Label, edges: Floats, _: Losses) -> dict[str, object]:
 
 
 def _bezier_keys(_: Label, edges: Floats, losses: Losses) -> dict[str, object]:
-    controls = _FITTED @ edges
-    losses["outlines that the curves miss by over a pixel"] += int(lengths(_AT_STATIONS @ controls - edges).max() > 1)
+    controls = bezier.FROM_RIBBON @ edges
+    miss = lengths(bezier.TO_RIBBON @ controls - edges).max()
+    losses["outlines that the curves miss by over a pixel"] += int(miss > 1)
     return {"bezier_pts": _flat(ribbon.boundary(controls))}
 
 

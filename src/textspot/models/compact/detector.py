@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from textspot.core.compact import GEOMETRY_CHANNELS, CompactSettings
+from textspot.core.errors import ModelError
+from textspot.models.layers.checkpoint import load_strictly
 from textspot.models.layers.depthwise import speed_up_depthwise
 from textspot.models.layers.pretrained import pretrained
 
@@ -56,7 +58,11 @@ class Detector(nn.Module):
         self.head.bias = nn.Parameter(torch.tensor([_TEXT_PRIOR_LOGIT] * 5 + [0.0] * (GEOMETRY_CHANNELS - 1)))
 
     def load_backbone(self, source: str) -> None:
-        backbone: Any = pretrained(BACKBONE, source)
+        backbone: Any = timm.create_model(BACKBONE)
+        try:
+            load_strictly(backbone, pretrained(BACKBONE, source), {})
+        except ModelError as error:
+            raise ModelError(f"{source}: cannot start the compact detector: {error}") from error
         self.stem.load_state_dict(nn.Sequential(backbone.conv_stem, backbone.bn1).state_dict())
         self.stages.load_state_dict(backbone.blocks[:4].state_dict())
 

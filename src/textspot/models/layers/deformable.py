@@ -53,7 +53,7 @@ class _WeightedRows(torch.autograd.Function):
         # A row's gradient is a weighted sum too, over the bags that read it.
         order = rows.flatten().argsort(stable=True)
         counts = rows.flatten().bincount(minlength=len(table))
-        bags, shares = order.div(rows.shape[1], rounding_mode="trunc"), weights.detach().flatten()[order]
+        bags, shares = order.div(rows.shape[1], rounding_mode="trunc"), weights.detach().flatten().gather(0, order)
         to_table = F.embedding_bag(bags, gradient, counts.cumsum(0) - counts, mode="sum", per_sample_weights=shares)
         return to_table, None, to_weights
 

@@ -6,9 +6,7 @@ the same however small the map is. The Swins of timm and torchvision differ in j
 
 import re
 from collections.abc import Mapping
-from pathlib import Path
 
-import timm
 import torch
 from timm.layers import DropPath
 from torch import Tensor, nn
@@ -16,10 +14,10 @@ from torch.nn import functional as F
 
 from textspot.core.errors import ModelError
 from textspot.models.layers.attention import SelfAttention
-from textspot.models.layers.checkpoint import read_state
 from textspot.models.layers.chunks import in_chunks
 from textspot.models.layers.linear import Linear
 from textspot.models.layers.names import renamed
+from textspot.models.layers.pretrained import pretrained
 
 IMAGENET = "swin_tiny_patch4_window7_224.ms_in1k"
 MASKED = -100.0  # not minus infinity, as trained weights expect
@@ -193,27 +191,18 @@ class Swin(nn.Module):
                 outputs.append(self.output_norms[str(stage)](maps).permute(0, 3, 1, 2))
         return outputs
 
-    def load_imagenet(self, name_or_file: str | Path = IMAGENET) -> None:
+    def load_imagenet(self, source: str) -> None:
         """Start from a Swin of the same sizes: timm's by name from the model hub, or any in a file.
 
         A classifier has no output norms, so those may keep their initial values.
         """
-        tensors = _own_names(_pretrained(name_or_file))
+        tensors = _own_names(pretrained(IMAGENET, source))
         for name, own in self.state_dict().items():
             if name not in tensors and name.startswith("output_norms"):
                 tensors[name] = own
             if name not in tensors or tensors[name].shape != own.shape:
-                raise ModelError(f"{name_or_file}: no tensor fits the backbone's {name}, of shape {tuple(own.shape)}.")
+                raise ModelError(f"{source}: no tensor fits the backbone's {name}, of shape {tuple(own.shape)}.")
         self.load_state_dict({name: tensors[name] for name in self.state_dict()})
-
-
-def _pretrained(name_or_file: str | Path) -> Mapping[str, Tensor]:
-    if Path(name_or_file).is_file():
-        return read_state(Path(name_or_file))
-    try:
-        return timm.create_model(str(name_or_file), pretrained=True).state_dict()
-    except (OSError, RuntimeError) as error:
-        raise ModelError(f"{name_or_file}: neither a file, nor weights that the model hub gave ({error}).") from error
 
 
 def _own_names(state: Mapping[str, Tensor]) -> dict[str, Tensor]:

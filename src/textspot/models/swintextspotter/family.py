@@ -13,7 +13,6 @@ from textspot.core.spelling import spelt
 from textspot.core.swintextspotter import MASK_SIDE, SIZE_MULTIPLE, STRIDES, SwinTextSpotterSettings
 from textspot.data.scene import Outlines
 from textspot.models.family import Batch, Imported, PaperNetworks, Part
-from textspot.models.layers.swin import IMAGENET
 from textspot.models.swintextspotter import authors, loss, targets
 from textspot.models.swintextspotter.network import SwinTextSpotter
 
@@ -71,7 +70,7 @@ class SwinTextSpotterFamily(PaperNetworks):
 
     def begin(self, network: SwinTextSpotter, outlines: Iterable[Outlines], backbone: str | None) -> None:
         if backbone is not None:
-            network.detector.backbone.load_imagenet(IMAGENET if backbone == "imagenet" else backbone)
+            network.detector.backbone.load_imagenet(backbone)
         polygons = [polygon for picture in outlines for polygon in ribbons.boundary(picture.ribbons)]
         network.detector.basis.fit(polygons, np.random.default_rng(0))
 

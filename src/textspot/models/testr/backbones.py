@@ -14,7 +14,8 @@ from textspot.core.errors import ModelError
 from textspot.core.testr import TESTRSettings
 from textspot.models.layers.attention import SelfAttention
 from textspot.models.layers.checkpoint import load_strictly
-from textspot.models.layers.swin import IMAGENET, Swin, _pretrained, mlp
+from textspot.models.layers.pretrained import pretrained
+from textspot.models.layers.swin import IMAGENET, Swin, mlp
 from textspot.models.testr.resnet import ResNet, torchvision_name
 
 STRIDES = (8, 16, 32)
@@ -134,11 +135,11 @@ class Backbone(nn.Module):
             if source != "imagenet":
                 raise ModelError(f"{source}: the {self.kind} backbone takes no ImageNet weights.")
             return
-        source = IMAGENET_NAMES[self.kind] if source == "imagenet" else source
         if isinstance(self.pretrained, Swin):
             self.pretrained.load_imagenet(source)
             return
-        state, rename = _pretrained(source), torchvision_name if self.kind == "resnet-50" else _timm_vit_name
+        state = pretrained(IMAGENET_NAMES[self.kind], source)
+        rename = torchvision_name if self.kind == "resnet-50" else _timm_vit_name
         names = {name: rename(name) for name in self.pretrained.state_dict()}
         try:
             load_strictly(self.pretrained, {ours: state[key] for ours, key in names.items() if key in state}, names)

@@ -36,7 +36,7 @@ class FeedForward(nn.Module):
         self.norm = nn.LayerNorm(width)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        return self.norm(tokens + self.dropout(self.narrow(self.dropout(self.widen(tokens).relu()))))
+        return self.norm(tokens + self.dropout(self.narrow(self.dropout(self.widen(tokens).relu_()))))
 
 
 class Regressor(nn.Sequential):

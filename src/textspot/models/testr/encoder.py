@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from textspot.core.testr import NORM_GROUP_WIDTH, TESTRSettings
 from textspot.models.layers.chunks import in_chunks
 from textspot.models.layers.deformable import DeformableAttention, Levels
+from textspot.models.layers.linear import convolve
 from textspot.models.testr.backbones import STRIDES
 from textspot.models.testr.blocks import FeedForward, sines
-from textspot.models.testr.convolve import convolve
 
 CHUNK_TOKENS = 1024
 Sizes = Sequence[tuple[int, int]]

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from textspot.models.testr.convolve import convolve
+from textspot.models.layers.linear import convolve
 
 _DEPTHS = (3, 4, 6, 3)
 _EPSILON = 1e-5

@@ -6,11 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from textspot.core import ribbon
+from textspot.core import bezier, ribbon
 from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Floats
 from textspot.core.testr import TESTRSettings
-from textspot.data.formats.coco import _FITTED
 from textspot.data.scene import Outlines
 from textspot.models.layers.boxes import enclosing_xyxy, xyxy_to_cxcywh
 
@@ -46,9 +45,8 @@ def targets_of(
     outlines: Outlines, size_hw: tuple[int, int], settings: TESTRSettings, alphabet: Alphabet, device: torch.device
 ) -> Targets:
     ribbons = np.clip(outlines.ribbons / size_hw[::-1], 0, 1)
-    to_points = (
-        _FITTED if settings.outline == "bezier" else ribbon.interpolation(np.linspace(0, 1, settings.points // 2))
-    )
+    evenly = ribbon.interpolation(np.linspace(0, 1, settings.points // 2))
+    to_points = bezier.FROM_RIBBON if settings.outline == "bezier" else evenly
     points, boundaries = (
         torch.tensor(ribbon.boundary(edges), dtype=torch.float32, device=device)
         for edges in (to_points @ ribbons, ribbons)

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from textspot.core import bezier
 from textspot.core import ribbon as ribbons
 from textspot.core.alphabet import Alphabet, spell
 from textspot.core.arrays import Floats, Pixels
 from textspot.core.paper_input import network_input, resized
 from textspot.core.testr import TESTRSettings, class_texts
-from textspot.data.formats.coco import _AT_STATIONS
 from textspot.reading.order import Spotted
 from textspot.reading.runner import Runner
 from textspot.reading.testr.tiles import read_in_tiles
@@ -42,4 +42,4 @@ class TESTRSpotting:
         if self._settings.outline == "polygon":
             return edges
         edges[:, :, ::3] = edges[:, :, ::3].clip(0, 1)  # a curve's ends are in the picture; its handles need not be
-        return _AT_STATIONS @ edges
+        return bezier.TO_RIBBON @ edges
