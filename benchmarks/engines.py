@@ -3,11 +3,9 @@
 The last line has the process's peak memory. This file runs in the peers' environment too, so it imports late.
 """
 
-import csv
 import json
 import os
 import resource
-import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -43,18 +41,13 @@ def rapidocr(paths: list[str], backend: str) -> Iterator[Words]:
 
 
 def tesseract(paths: list[str], _mode: str) -> Iterator[Words]:
-    def read(path: str) -> Words:
-        command = ["tesseract", path, "-", "--psm", "11", "tsv"]
-        done = subprocess.run(command, capture_output=True, text=True, check=True, env=one_thread)
-        words: Words = []
-        for row in csv.DictReader(done.stdout.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE):
-            if row["text"] and row["text"].strip():
-                x, y, width, height = (int(row[key]) for key in ("left", "top", "width", "height"))
-                polygon = [[x, y], [x + width, y], [x + width, y + height], [x, y + height]]
-                words.append({"polygon": polygon, "text": row["text"]})
-        return words
+    from textspot.core.image import load_image
+    from textspot.studies.tesseract import tesseract_words
 
-    one_thread = os.environ | {"OMP_THREAD_LIMIT": "1"}  # a process for each core is its fastest way
+    def read(path: str) -> Words:
+        return [{"polygon": word.polygon, "text": word.text} for word in tesseract_words(load_image(path))]
+
+    # A process for each core is its fastest way.
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         yield from pool.map(read, paths)
 

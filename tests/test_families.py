@@ -19,7 +19,7 @@ from textspot.models.stored import restore, tensors_file
 from textspot.training.export import export_model
 from textspot.training.fit import fit
 from textspot.training.lessons import lesson_for
-from textspot.training.material import Material
+from textspot.training.material import Material, prepare_photos
 from textspot.training.module import NetworkTraining
 from textspot.training.recipe import Augmentation, RealData, Recipe, Schedule, Stage
 from textspot.training.start import describe, first_network
@@ -52,7 +52,7 @@ def recipe_for(family, data, **changes):
 def begun(recipe, earlier=None):
     """The recipe's first network, its description, and a lesson for each of its schedules."""
     (stage,) = recipe.stages
-    material = Material.gather(recipe, stage, stage.datasets[0].path / "cache")
+    material = Material.of(recipe, stage, prepare_photos(recipe, stage, stage.datasets[0].path / "cache"))
     info = describe(recipe, earlier, [material])
     network = first_network(recipe, info, earlier, [material])
     return network, info, {name: lesson_for(name, network, info, stage, material, seed=0) for name in stage.schedules}
@@ -165,7 +165,7 @@ def test_the_commands_fine_tune_and_score_a_papers_model(trained, words, textspo
     assert done.returncode == 0, done.stderr
     tuned = read_model(tmp_path).info
     assert (tuned.settings, tuned.alphabet) == (trained[0].info.settings, trained[0].info.alphabet)
-    assert tuned.sha256 != trained[0].info.sha256
+    assert (tuned.sha256 == trained[0].info.sha256) == ("the starting model is kept" in done.stdout)
     assert "end_to_end" in json.loads(textspot("eval", words, "--model", tmp_path, "--json").stdout)
 
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from textspot.core.errors import ImageError, LabelError, ModelError, OptionError, TextspotError, TrainingError
 from textspot.core.result import Line, Result, Word
+from textspot.core.version import __version__
 
 if TYPE_CHECKING:
     from textspot.outputs.export import export, word_crops
     from textspot.reading.spotter import Spotter
 
-__version__ = "0.1.0"
 __all__ = [
     "ImageError",
     "LabelError",
@@ -22,6 +22,7 @@ __all__ = [
     "TextspotError",
     "TrainingError",
     "Word",
+    "__version__",
     "export",
     "word_crops",
 ]

@@ -42,6 +42,6 @@ def test_loose_classes_drop_case_accents_and_punctuation_but_not_spaces():
 
 def test_related_characters_share_parts_and_no_two_are_alike():
     parts = ALPHABET.composition()
-    capital, small, unrelated = parts[ALPHABET.encode("Ậậ7")]
-    assert (capital @ small, capital @ unrelated) == (3, 0)  # the letter and two accents
+    capital, small, unrelated = (set(row) - {len(ALPHABET.parts)} for row in parts[ALPHABET.encode("Ậậ7")])
+    assert (len(capital & small), len(capital & unrelated)) == (3, 0)  # the letter and two accents
     assert len(np.unique(parts, axis=0)) == ALPHABET.class_count

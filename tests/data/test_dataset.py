@@ -3,11 +3,10 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pictures import sign
 
 from textspot import LabelError
 from textspot.data.dataset import Label, LabelledImage, read_dataset, write_labels
-from textspot.data.scene import Outlines, Photos
+from textspot.data.scene import Outlines
 
 LINE = {"image": "a.png", "width": 480, "height": 240, "words": [{"polygon": [[1, 1], [9, 1], [9, 4]], "text": "é"}]}
 numbers = st.integers(-9, 9999) | st.floats(-9, 9999)
@@ -64,10 +63,3 @@ def test_labels_that_cannot_teach_become_ignored_regions():
     box = ((0, 0), (40, 0), (40, 10), (0, 10))
     outlines = Outlines.of(LabelledImage("a", (Label(box, "ok"), Label(box, "no", True), Label(box[:3], "tri"))))
     assert (outlines.texts, len(outlines.ignored)) == (("ok",), 2)
-
-
-def test_photos_refuse_labels_for_another_size(tmp_path):
-    sign("A", (240, 480)).save(tmp_path / "a.png")
-    (tmp_path / "labels.jsonl").write_text(json.dumps(LINE))
-    with pytest.raises(LabelError, match="240×480, but its labels are for 480×240"):
-        Photos(read_dataset(tmp_path), tmp_path / "cache")

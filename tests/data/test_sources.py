@@ -10,8 +10,8 @@ from pictures import encoded, sign
 
 from textspot import LabelError
 from textspot.data.finder import Finder
-from textspot.data.scene import Photos
-from textspot.data.sources import open_dataset
+from textspot.data.photos import Photos
+from textspot.data.sources import in_parts, open_dataset
 
 LINE = "10,20,90,20,90,40,10,40,Open\n"
 
@@ -137,7 +137,7 @@ def test_two_formats_in_one_folder_need_a_choice(tmp_path):
 
 def test_training_gets_its_pictures_from_a_zip(tmp_path):
     files = {"set\\gt\\gt_é.txt": LINE, "set/img/é.png": encoded(sign("Open")), "__MACOSX/set/gt_b.txt": "junk"}
-    photos = Photos(open_dataset(zipped(tmp_path / "set.ZIP", files), cache=tmp_path), tmp_path)
+    photos = Photos.prepare(in_parts(zipped(tmp_path / "set.ZIP", files), tmp_path), tmp_path)
     assert (len(photos), photos[0].pixels.shape, photos[0].outlines.texts) == (1, (240, 480, 3), ("Open",))
 
 

@@ -18,14 +18,3 @@ def test_words_may_be_absent_or_outnumber_the_predictions():
 
 def test_a_cost_that_is_not_a_number_is_the_last_choice():
     assert pairs([[torch.nan], [5.0]]) == [[1, 0]]
-
-
-def test_the_word_count_is_at_least_one():
-    assert [matching.mean_word_count(count, torch.device("cpu")) for count in (0, 7)] == [1, 7]
-
-
-def test_the_word_count_is_averaged_over_processes(monkeypatch):
-    monkeypatch.setattr(torch.distributed, "is_initialized", lambda: True)
-    monkeypatch.setattr(torch.distributed, "get_world_size", lambda: 2)
-    monkeypatch.setattr(torch.distributed, "all_reduce", lambda total: total.add_(4))
-    assert matching.mean_word_count(1, torch.device("cpu")) == 2.5

@@ -9,7 +9,7 @@ CLASSES = "_abAc"  # the blank first
 
 def decode(*steps):
     chances = np.array([[step.get(name, 0) for name in CLASSES] for step in steps], float)
-    return Transcriber(None, Alphabet(CLASSES[1:])).decode(chances)
+    return Transcriber(None, Alphabet(CLASSES[1:]), None).decode(chances)
 
 
 def test_repeats_merge_unless_a_blank_parts_them():

@@ -22,8 +22,9 @@ from textspot.synth.scenes import draw_scene
 from textspot.synth.strips import StripMaker
 from textspot.synth.typeset import Voice, set_lines
 from textspot.synth.write import write_dataset
+from textspot.synth.writing import Writing
 
-FONTS = Fonts()
+WRITING = Writing()
 VOICE = Voice(Font(FONT_FILE), "en", str.upper, 24, 0, 0.6, False)
 
 
@@ -43,14 +44,14 @@ def test_all_ink_lies_inside_the_labels_and_fills_them(bend, angle):
 
 @given(st.integers(0, 10**6), st.integers(64, 300), st.integers(64, 300))
 def test_scenes_of_any_size_have_clockwise_labels_in_the_alphabet(seed, width, height):
-    scene = draw_scene(np.random.default_rng(seed), FONTS, Backgrounds(), (width, height))
+    scene = draw_scene(np.random.default_rng(seed), WRITING, Backgrounds(), (width, height))
     assert (scene.pixels.shape, scene.pixels.dtype) == ((height, width, 3), np.uint8)
     assert all(text and Alphabet().covers(text) for text in scene.outlines.texts)
     assert all(signed_area(polygon) > 0 for polygon in ribbon.boundary(scene.outlines.ribbons))
 
 
 def test_strips_leave_the_reader_a_step_for_each_character():
-    draw = StripMaker(np.random.default_rng(0), FONTS, Backgrounds())
+    draw = StripMaker(np.random.default_rng(0), WRITING, Backgrounds())
     for strip, text in (draw() for _ in range(300)):
         assert len(strip) == 32
         assert strip.shape[1] >= 4 * len(text)
@@ -67,7 +68,7 @@ def test_a_folder_adds_fonts_and_a_bad_one_is_named(tmp_path):
     with pytest.raises(TrainingError, match=r"no \.ttf"):
         Fonts([tmp_path])
     shutil.copy(FONT_FILE, tmp_path / "NOTO.TTF")
-    assert len(Fonts([tmp_path]).families) == len(FONTS.families) + 1
+    assert len(Fonts([tmp_path]).families) == len(WRITING.fonts.families) + 1
     (tmp_path / "bad.otf").write_text("not a font")
     with pytest.raises(TrainingError, match=r"bad\.otf"):
         Fonts([tmp_path])
@@ -76,7 +77,7 @@ def test_a_folder_adds_fonts_and_a_bad_one_is_named(tmp_path):
 @pytest.mark.parametrize("content", ["mixed", "strips"])
 def test_the_seed_fixes_the_dataset_and_nothing_is_overwritten(tmp_path, content):
     def files(name, seed):
-        write_dataset(tmp_path / name, FONTS, Backgrounds(), count=3, content=content, size_wh=(200, 200), seed=seed)
+        write_dataset(tmp_path / name, WRITING, Backgrounds(), count=3, content=content, size_wh=(200, 200), seed=seed)
         return [path.read_bytes() for path in sorted((tmp_path / name).rglob("*.*"))]
 
     assert files("a", 1) == files("b", 1) != files("c", 2)
@@ -85,6 +86,6 @@ def test_the_seed_fixes_the_dataset_and_nothing_is_overwritten(tmp_path, content
 
 
 def test_written_labels_say_what_the_pictures_show(tmp_path, spotter):
-    write_dataset(tmp_path, FONTS, Backgrounds(), count=6, content="signs")
+    write_dataset(tmp_path, WRITING, Backgrounds(), count=6, content="signs")
     dataset = read_dataset(tmp_path)
     assert score((image.words, spotter(dataset.path_of(image)).words) for image in dataset.images).end_to_end.f > 0.5

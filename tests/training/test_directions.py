@@ -6,8 +6,8 @@ from textspot.core import ribbon
 from textspot.core.geometry import box_corners, unit
 from textspot.core.model_folder import SHIPPED, read_model
 from textspot.data.dataset import Dataset, Label, LabelledImage
-from textspot.data.scene import Photos
-from textspot.training.directions import settle_directions
+from textspot.data.photos import Photos
+from textspot.training.directions import direction_settler
 
 BOX = box_corners(200, 215, 280, 265)
 
@@ -15,9 +15,8 @@ BOX = box_corners(200, 215, 280, 265)
 def settled(folder, text, turn, polygons, model):
     sign("", (480, 480)).save(folder / "two.tif", save_all=True, append_images=[sign(text, (480, 480)).rotate(turn)])
     labels = tuple(Label(tuple(map(tuple, polygon)), text) for polygon in polygons)
-    photos = Photos(Dataset(folder, (LabelledImage("two.tif", labels, page=2),)), folder / "cache")
-    settle_directions(photos, model)
-    return photos.outlines[0]
+    dataset = Dataset(folder, (LabelledImage("two.tif", labels, page=2),))
+    return Photos.prepare(lambda: [dataset], folder / "cache", amend=direction_settler(model))[0].outlines
 
 
 def test_anticlockwise_labels_teach_the_reader(tmp_path):

@@ -5,9 +5,7 @@ import pytest
 import torch
 
 from textspot import ModelError
-from textspot.data.dataset import Dataset, LabelledImage
 from textspot.training.importing import import_checkpoint
-from textspot.training.material import part_of
 from textspot.training.module import rate_at
 from textspot.training.recipe import Schedule, read_recipe
 
@@ -30,13 +28,6 @@ def test_the_rate_warms_up_then_drops_or_falls():
     assert rate_at(stepped, 2000, 0.7) == pytest.approx(0.1)  # out of time before out of steps
     falling = replace(stepped, drops=None)
     assert [rate_at(falling, step, step / 100_000) for step in (30_000, 65_000)] == pytest.approx([1, 0.5])
-
-
-def test_label_fractions_are_nested():
-    dataset = Dataset(Path(), tuple(LabelledImage(str(number), ()) for number in range(40)))
-    quarter, half = (set(part_of(dataset, fraction, 3).images) for fraction in (0.25, 0.5))
-    assert (len(quarter), len(half)) == (10, 20)
-    assert quarter < half
 
 
 class Touch:

@@ -1,15 +1,19 @@
 import json
 import re
+import resource
+import subprocess
+import sys
+import time
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 import torch
-from pictures import sign
 
-from textspot import ModelError, Spotter, TrainingError
+from textspot import ModelError, TrainingError
 from textspot.core.alphabet import LATIN, Alphabet
 from textspot.core.model_folder import SHIPPED, read_model
 from textspot.models.compact.family import Compact
@@ -18,40 +22,14 @@ from textspot.models.compact.reader import Reader
 from textspot.models.stored import restore
 from textspot.training.crops import CropBatches
 from textspot.training.fit import fit
-from textspot.training.material import Material
+from textspot.training.material import Material, prepare_photos
 from textspot.training.module import Lesson, NetworkTraining
 from textspot.training.parity import check_same_words
 from textspot.training.recipe import read_recipe
-from textspot.training.run import train
+from textspot.training.run import Run, train
 from textspot.training.strip_batches import StripBatches
 
 pytestmark = pytest.mark.filterwarnings("ignore:::lightning")
-
-TINY = """
-start = "random"
-[settings]
-pyramid_widths = [16, 16, 16]
-reader_channels = [8, 16, 16]
-reader_width = 48
-reader_layers = 1
-[[stages]]
-[stages.detector]
-steps = 2
-batch_size = 2
-real_share = 0.5
-[stages.reader]
-steps = 8
-batch_size = 4
-real_share = 0.5
-"""
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory, textspot):
-    folder = tmp_path_factory.mktemp("training")
-    assert textspot("synth", folder / "set", "--count", 4, "--kind", "signs").returncode == 0
-    (folder / "tiny.toml").write_text(TINY + f"[[stages.datasets]]\npath = '{folder / 'set'}'\n")
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +39,7 @@ def recipe(folder):
 
 @pytest.fixture(scope="module")
 def material(folder, recipe):
-    return Material.gather(recipe, recipe.stages[0], folder / "cache")
+    return Material.of(recipe, recipe.stages[0], prepare_photos(recipe, recipe.stages[0], folder / "cache"))
 
 
 def reader_training(recipe, batches, schedule):
@@ -80,16 +58,9 @@ def test_a_tiny_model_goes_through_synth_train_export_and_read(folder, recipe, t
     trained = torch.load(folder / "model/training/stage-1/reader.ckpt")["state_dict"]["network.head"]
     assert torch.equal(restore(model).reader.head, trained.half().float())
     done = textspot("read", folder / "set/images", "--model", folder / "model", "--format", "jsonl")
-    assert [json.loads(line)["width"] for line in done.stdout.splitlines()] == [640] * 4
+    assert [json.loads(line)["width"] for line in done.stdout.splitlines()] == [640] * 6
     with pytest.raises(ModelError, match="a model there already"):
-        train(recipe, folder / "model")
-
-
-def test_fine_tuning_starts_from_the_shipped_weights(folder, textspot):
-    done = textspot("train", folder / "set", "--output", folder / "tuned", "--minutes", 0.05)
-    assert done.returncode == 0, done.stderr
-    assert read_model(folder / "tuned").info.sha256 != read_model(SHIPPED).info.sha256
-    assert Spotter(folder / "tuned")(sign("Open daily")).text == "Open daily"
+        train(recipe, Run(folder / "model"))
 
 
 def test_the_export_check_passes_the_shipped_model_and_fails_another():
@@ -120,21 +91,53 @@ def test_the_reader_learns_a_batch(recipe, material, tmp_path):
     assert module.trainer.callback_metrics["loss"] < 0.5  # it starts above 6
 
 
-def test_a_stopped_run_resumes_to_the_same_weights(recipe, material, tmp_path, monkeypatch):
-    monkeypatch.setattr("textspot.training.fit._SECONDS_BETWEEN_CHECKPOINTS", 0)
-    strips = StripBatches(material, recipe.stages[0].reader, 0, Alphabet())
+def test_a_killed_run_resumes_to_the_weights_of_one_left_alone(folder, tmp_path):
+    plan = (folder / "tiny.toml").read_text().replace("steps = 8", "steps = 30\naccumulate = 2\ncheckpoint_seconds = 0")
+    (tmp_path / "plan.toml").write_text(plan)
+    arguments = ["train", "--recipe", tmp_path / "plan.toml", "--output", tmp_path / "killed"]
+    checkpoint = tmp_path / "killed/training/stage-1/reader.ckpt"
+    with psutil.Popen([sys.executable, "-m", "textspot", *arguments], stderr=subprocess.DEVNULL) as job:
+        while not checkpoint.exists():
+            assert job.poll() is None
+            time.sleep(0.01)
+        children = job.children(recursive=True)
+        job.kill()
+    while any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children):
+        time.sleep(0.01)
+    assert 0 < torch.load(checkpoint)["global_step"] < 30
+    recipe = read_recipe(tmp_path / "plan.toml")
+    with pytest.raises(TrainingError, match="Add --resume"):
+        train(recipe, Run(tmp_path / "killed"))
+    resumed, whole = (Run(tmp_path / name).learn(recipe)[1].state_dict() for name in ("killed", "whole"))
+    torch.testing.assert_close(resumed, whole, atol=0, rtol=0)
 
-    def failing(step):
-        yield from islice(strips.starting_at(step), 5)
-        raise OSError("stopped")
 
-    with pytest.raises(OSError, match="stopped"):
-        fit(reader_training(recipe, failing, recipe.stages[0].reader), tmp_path / "stopped.ckpt")
-    assert 0 < torch.load(tmp_path / "stopped.ckpt")["global_step"] < 8
-    modules = [reader_training(recipe, strips.starting_at, recipe.stages[0].reader) for _ in range(2)]
-    for module, name in zip(modules, ("stopped", "whole"), strict=True):
-        fit(module, tmp_path / f"{name}.ckpt")
-    torch.testing.assert_close(modules[0].state_dict(), modules[1].state_dict(), atol=0, rtol=0)
+@pytest.mark.parametrize(("fault", "message"), [("loss", "not finite at step 3"), ("disk", "Make room")])
+def test_a_fault_is_named_and_leaves_the_last_good_checkpoint(recipe, material, tmp_path, fault, message):
+    batch = next(StripBatches(material, recipe.stages[0].reader, 0, Alphabet()).starting_at(0))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def batches(_):
+        yield from [batch] * 3
+        if fault == "disk":
+            resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+        yield from [batch | {"input": batch["input"] * (np.nan if fault == "loss" else 1)}] * 5
+
+    module = reader_training(recipe, batches, replace(recipe.stages[0].reader, checkpoint_seconds=0))
+    try:
+        with pytest.raises(TrainingError, match=message):
+            fit(module, tmp_path / "reader.ckpt")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    kept = torch.load(tmp_path / "reader.ckpt")
+    assert kept["global_step"] in (2, 3)  # Lightning may ask for a batch ahead
+    assert all(tensor.isfinite().all() for tensor in kept["state_dict"].values())
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["curves", "reader.ckpt"]
+
+
+def test_missing_fonts_are_named(recipe, tmp_path):
+    with pytest.raises(TrainingError, match=r"gone: no \.ttf"):
+        train(replace(recipe, fonts=(tmp_path / "gone",)), Run(tmp_path / "model"))
 
 
 @pytest.mark.parametrize(
@@ -144,14 +147,15 @@ def test_a_stopped_run_resumes_to_the_same_weights(recipe, material, tmp_path, m
         ("steps = 2", "", "'stages[0].detector.steps' is missing"),
         ("steps = 2", "steps = 'two'", "'stages[0].detector.steps' must be int"),
         ("steps = 2", "steps = 0", "above 0"),
-        ("[16, 16, 16]", "[16]", "pyramid_widths"),
-        ("reader_width = 48", "reader_width = 100", "multiple of 48"),
+        ('preset = "tiny"', "settings.pyramid_widths = [16]", "pyramid_widths"),
+        ('preset = "tiny"', "settings.reader_width = 100", "multiple of 48"),
+        ("[[stages]]", "[[stages]]\nlanguages = { zh = 0 }", "weights above 0"),
         ('start = "random"', "alphabet = 'aa'", "none twice"),
         ("[stages.reader]", "[reader", "line"),
     ],
 )
-def test_a_bad_recipe_is_refused_by_cause(tmp_path, old, new, message):
-    (tmp_path / "bad.toml").write_text(TINY.replace(old, new))
+def test_a_bad_recipe_is_refused_by_cause(folder, tmp_path, old, new, message):
+    (tmp_path / "bad.toml").write_text((folder / "tiny.toml").read_text().replace(old, new))
     with pytest.raises(TrainingError, match=re.escape(message)):
         read_recipe(tmp_path / "bad.toml")
 

@@ -18,6 +18,9 @@ Item = TypeVar("Item")
 ModelOption = Annotated[Path | None, typer.Option(metavar="DIR", help="A model folder. By default, the shipped model.")]
 Device = Literal["cpu", "cuda"]
 DeviceOption = Annotated[Device, typer.Option(help="Where the networks run.")]
+ReaderOption = Annotated[
+    Path | None, typer.Option(metavar="FILE.onnx", help="A PaddleOCR recogniser, in place of the model's own.")
+]
 ThreadsOption = Annotated[int | None, typer.Option(min=1, max=1024, help="Cores to use. By default, all.")]
 
 
@@ -43,7 +46,7 @@ def _tracked(items: Iterable[Item], total: int) -> Iterator[Item]:
 
 
 def open_spotter(
-    model: Path | None, threads: int | None, min_score: float | None, device: Device = "cpu", **constraints: Any
+    model: Path | None, threads: int | None, min_score: float | None, device: Device = "cpu", **more: Any
 ) -> "Spotter":
     import cv2
 
@@ -51,7 +54,7 @@ def open_spotter(
 
     warnings.filterwarnings("ignore", module="PIL")  # about faulty tags, which do not change the pixels
     cv2.setNumThreads(1)  # its own pool would go past --threads
-    return Spotter(model, threads=threads, min_score=min_score, device=device, **constraints)
+    return Spotter(model, threads=threads, min_score=min_score, device=device, **more)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from textspot.cli.console import DeviceOption, ModelOption, ThreadsOption, open_spotter, with_progress
+from textspot.cli.console import DeviceOption, ModelOption, ReaderOption, ThreadsOption, open_spotter, with_progress
 from textspot.cli.scoring_options import (
     BENCHMARKS,
     DeleteAtOption,
@@ -41,6 +41,7 @@ def evaluate(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with figures from 0 to 1.")] = False,
     model: ModelOption = None,
+    reader: ReaderOption = None,
     threads: ThreadsOption = None,
     device: DeviceOption = "cpu",
 ) -> None:
@@ -50,7 +51,7 @@ def evaluate(
     from textspot.scoring.predictions import predict
     from textspot.scoring.tables import heading, tables
 
-    if predictions and model:
+    if predictions and (model or reader):
         raise typer.BadParameter("give PREDICTIONS or --model, not both")
     if lexicon and full_lexicon:
         raise typer.BadParameter("give --lexicon or --full-lexicon, not both")
@@ -70,7 +71,7 @@ def evaluate(
         evaluation = scoring.evaluate(dataset.images, read_dataset(predictions).images, protocol, options)
     else:
         # The threshold judges rounded scores, so it needs those just below it too.
-        spotter = open_spotter(model, threads, min_score and max(min_score - 0.001, 0), device)
+        spotter = open_spotter(model, threads, min_score and max(min_score - 0.001, 0), device, reader=reader)
         found = predict(dataset, lambda paths: with_progress(spotter.read_many(paths), len(paths)))
         evaluation = scoring.evaluate(dataset.images, found, protocol, options)
     summary = evaluation.to_dict(breakdowns=breakdowns or bool(report), training=seen, against=other)

@@ -14,6 +14,7 @@ from textspot import __version__
 from textspot.cli.console import (
     DeviceOption,
     ModelOption,
+    ReaderOption,
     ThreadsOption,
     complain,
     needing_extra,
@@ -40,6 +41,7 @@ def read(
         Path | None, typer.Option(metavar="FILE", help="Read inside these, without detection: JSON, or labels.")
     ] = None,
     model: ModelOption = None,
+    reader: ReaderOption = None,
     min_score: Annotated[float | None, typer.Option(min=0, max=1, help="Leave out less sure words.")] = None,
     threads: ThreadsOption = None,
     device: DeviceOption = "cpu",
@@ -54,24 +56,24 @@ def read(
     from textspot.reading.many import Reader
 
     _check_destination(form, output)
-    constraints = {"allow": allow, "pattern": pattern, "lexicon": _words_in(lexicon) if lexicon else None}
-    spotter = open_spotter(model, threads, min_score, device, **constraints)
-    reader: Reader = spotter.steps
+    words = lexicon and _words_in(lexicon)
+    options = {"allow": allow, "pattern": pattern, "lexicon": words, "reader": reader and reader.absolute()}
+    steps: Reader = open_spotter(model, threads, min_score, device, **options).steps
     if cluster:
         with needing_extra("cluster"):
             from textspot.reading.cluster import steps_on_ray
-        opener = partial(open_spotter, model and model.absolute(), 1, min_score, device, **constraints)
-        reader = partial(steps_on_ray, open_spotter=opener, address=cluster, workers=threads, gpu=device == "cuda")
+        opener = partial(open_spotter, model and model.absolute(), 1, min_score, device, **options)
+        steps = partial(steps_on_ray, open_spotter=opener, address=cluster, workers=threads, gpu=device == "cuda")
     pictures = {kind: folder for kind, folder in (("drawings", draw), ("crops", crops)) if folder}
     tasks = list(find_pictures(paths, leaving={os.path.realpath(f) for f in (output, draw, crops) if f}))
     if polygons:
         from textspot.reading.polygon_files import read_polygon_file
 
         tasks = list(map(read_polygon_file(polygons), tasks))
-    job = Job(reader, form, complain, lambda some: with_progress(some, len(some), printing=not output), pictures)
+    job = Job(steps, form, complain, lambda some: with_progress(some, len(some), printing=not output), pictures)
     if output:
         files = [file.read_bytes() for file in ((model or SHIPPED) / INFO_FILE, polygons) if file]
-        settings = hashlib.sha256(ascii([__version__, files, constraints, min_score, pictures]).encode()).hexdigest()
+        settings = hashlib.sha256(ascii([__version__, files, options, min_score, pictures]).encode()).hexdigest()
         if done := job.to_folder(tasks, output, paths, settings):
             logger.info("%s: %d files had been read before, and were left as they were", output, done)
     else:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from textspot.cli.console import DeviceOption, ModelOption, ThreadsOption, needing_extra, open_spotter
+from textspot.cli.console import DeviceOption, ModelOption, ReaderOption, ThreadsOption, needing_extra, open_spotter
 from textspot.core.errors import OptionError
 
 
@@ -15,6 +15,7 @@ def serve(
     host: Annotated[str, typer.Option(help="There is no log-in: any other address needs a proxy.")] = "127.0.0.1",
     queue: Annotated[int, typer.Option(min=1, help="Requests held at once; more get 503.")] = 64,
     model: ModelOption = None,
+    reader: ReaderOption = None,
     threads: ThreadsOption = None,
     device: DeviceOption = "cpu",
 ) -> None:
@@ -24,7 +25,7 @@ def serve(
 
         from textspot.server.app import create_app
 
-    app = create_app(open_spotter(model, threads, None, device), queue=queue)
+    app = create_app(open_spotter(model, threads, None, device, reader=reader), queue=queue)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)

@@ -1,6 +1,5 @@
 """`textspot train`."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -8,16 +7,7 @@ from typing import Annotated
 import typer
 
 from textspot.cli.console import Device, needing_extra
-
-# For the training processes. Each step frees and takes back hundreds of megabytes, which glibc would otherwise return
-# to the system and fault in again; and strips come in more shapes than oneDNN keeps kernels for by default.
-_TUNING = {
-    "MALLOC_TRIM_THRESHOLD_": str(1 << 31),
-    "MALLOC_MMAP_THRESHOLD_": str(1 << 30),
-    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "8192",
-    "LRU_CACHE_CAPACITY": "8192",
-    "OPENBLAS_NUM_THREADS": "1",
-}
+from textspot.core.errors import TrainingError
 
 
 def train(
@@ -28,22 +18,34 @@ def train(
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the checkpoints in the output folder.")] = False,
     model: Annotated[Path | None, typer.Option(metavar="DIR", help="The model folder to start from.")] = None,
     device: Annotated[Device | None, typer.Option(help="By default, a CUDA GPU if there is one.")] = None,
+    language: Annotated[
+        list[str] | None, typer.Option(metavar="CODE", help="To fine-tune, also draw text in this. Repeatable.")
+    ] = None,
+    fonts: Annotated[list[Path] | None, typer.Option(metavar="DIR", help="More fonts to draw in. Repeatable.")] = None,
 ) -> None:
     """Fine-tune a model on a dataset, or follow a recipe. With both, the dataset replaces the last stage's."""
     with needing_extra("train"):
         from textspot.core.model_folder import SHIPPED, read_model
-        from textspot.training import run
-        from textspot.training.fine_tuning import fine_tuning
+        from textspot.training.fine_tuning import FineTuning
         from textspot.training.recipe import read_recipe
+        from textspot.training.run import Run
+        from textspot.training.run import train as follow
 
-    if recipe:
-        plan = read_recipe(recipe)
-        plan = plan.on(dataset) if dataset else plan
-        plan = replace(plan, start=str(model.absolute()), backbone=None) if model else plan
-    elif dataset:
-        plan = fine_tuning(dataset, read_model(model.absolute() if model else SHIPPED))
-    else:
-        raise typer.BadParameter("give a DATASET or a --recipe")
-    os.environ.update(_TUNING | dict(os.environ))
-    run.train(plan.within(minutes) if minutes else plan, output, resume=resume, device=device)
+    run, start, more_fonts = Run(output, resume, device), model and model.absolute(), tuple(fonts or ())
+    try:
+        if recipe and not language:
+            plan = read_recipe(recipe)
+            plan = replace(plan.on(dataset) if dataset else plan, fonts=plan.fonts + more_fonts)
+            plan = replace(plan, start=str(start), backbone=None) if start else plan
+            if not follow(plan.within(minutes) if minutes else plan, run):
+                return
+        elif dataset and not recipe:
+            job = FineTuning(dataset, read_model(start or SHIPPED), fonts=more_fonts, languages=tuple(language or ()))
+            if not (verdict := replace(job, minutes=minutes or job.minutes)(run)):
+                return
+            print(*verdict.lines(), sep="\n")
+        else:
+            raise typer.BadParameter("give a DATASET, or a --recipe, which names its own languages")
+    except KeyboardInterrupt as error:
+        raise TrainingError("Stopped. The same command with --resume goes on from the last checkpoint.") from error
     print(f"Wrote the model to {output}")

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from textspot.core.arrays import Floats, Indices
+from textspot.core.arrays import Indices
 
 BLANK = 0  # CTC's "no character"; character i of the alphabet is class i + 1
 
@@ -30,6 +30,8 @@ def spell(text: str) -> str:
 
 def _parts(character: str) -> list[str]:
     letter, *accents = list(unicodedata.normalize("NFD", character))
+    if letter == character and unicodedata.east_asian_width(letter) == "W":  # one of thousands, with no relatives
+        return [letter]
     return [f"only {character}", letter.lower(), *accents, *(["capital"] if letter.isupper() else [])]
 
 
@@ -63,18 +65,19 @@ class Alphabet:
         """What the classes are made of: the blank, each character itself, and their letters, case and accents."""
         return tuple(dict.fromkeys(["blank", *(part for character in self.characters for part in _parts(character))]))
 
-    def composition(self) -> Floats:
-        """(V, parts): 1 where a class has a part."""
-        columns = {part: column for column, part in enumerate(self.parts)}
-        matrix = np.zeros((self.class_count, len(columns)), np.float32)
-        for row, parts in zip(matrix, [["blank"], *map(_parts, self.characters)], strict=True):
-            row[[columns[part] for part in parts]] = 1
-        return matrix
+    def composition(self) -> Indices:
+        """(V, K): the numbers of each class's parts, padded with one past the last."""
+        numbers = {part: number for number, part in enumerate(self.parts)}
+        rows = [[numbers[part] for part in parts] for parts in [["blank"], *map(_parts, self.characters)]]
+        longest = max(map(len, rows))
+        return np.array([row + [len(numbers)] * (longest - len(row)) for row in rows], np.int64)
 
     def loose_classes(self) -> Indices:
         """(V,): the class that stands for each class where labels omit case, accents and punctuation."""
         loose = [
-            self._classes.get(_parts(character)[1], index) if character.isalnum() or character == " " else BLANK
+            self._classes.get(unicodedata.normalize("NFD", character)[0].lower(), index)
+            if unicodedata.category(character)[0] in "LMNZ"
+            else BLANK
             for character, index in self._classes.items()
         ]
         return np.array([BLANK, *loose])

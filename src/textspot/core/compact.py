@@ -46,6 +46,7 @@ class CompactSettings:
     reader_layers: int = 4
     score_weights: ScoreWeights = (-4.5, 0.7, 0.9, 4.6, 0.5)  # from benchmarks/calibrate.py
     min_score: float = 0.35
+    by_line: bool = False  # it finds and reads whole lines, spaces and all
 
     def __post_init__(self) -> None:
         if min(*self.pyramid_widths, *self.reader_channels, self.reader_width, self.reader_layers) < 1:

@@ -71,6 +71,10 @@ def _files_of(model: Model) -> list[str]:
     return [*map(graph_file, parts), *[TENSORS_FILE] * has_tensors]
 
 
+def stored_files(model: Model) -> dict[str, bytes]:
+    return {name: (model.folder / name).read_bytes() for name in _files_of(model)}
+
+
 def _damaged(folder: Path, cause: str) -> ModelError:
     return ModelError(f"{folder}: the model folder is damaged ({cause}). Copy or export it again.")
 

@@ -14,9 +14,8 @@ from textspot.core.geometry import shrunk_region
 MARGIN_ACROSS = 0.08
 MARGIN_ALONG = 0.15
 _EXTRA_COLUMNS = 14  # gives the narrow letters of short, foreshortened words a step each
-_ROW_FRACTIONS = ((np.arange(STRIP_HEIGHT, dtype=np.float32) + 0.5) / STRIP_HEIGHT)[:, None]
 # Weighs a strip's middle rows against its outer ones.
-_MIDDLE_ROWS = -np.cos(2 * np.pi * _ROW_FRACTIONS[:, 0])
+_MIDDLE_ROWS = -np.cos(2 * np.pi * (np.arange(STRIP_HEIGHT, dtype=np.float32) + 0.5) / STRIP_HEIGHT)
 
 
 def end_margin(ribbon: Floats) -> float:
@@ -29,9 +28,13 @@ def with_margins(ribbon: Floats) -> Floats:
     return ribbons.section(ribbon, (-along, 1 + along), (-MARGIN_ACROSS, 1 + MARGIN_ACROSS))
 
 
+def aspect(ribbon: Floats) -> float:
+    return float(ribbons.length(ribbon)) / max(float(ribbons.height(ribbon)), 1e-6)
+
+
 def natural_width(ribbon: Floats) -> float:
     """Columns for a ribbon's strip."""
-    return STRIP_HEIGHT * float(ribbons.length(ribbon)) / max(float(ribbons.height(ribbon)), 1e-6) + _EXTRA_COLUMNS
+    return STRIP_HEIGHT * aspect(ribbon) + _EXTRA_COLUMNS
 
 
 @lru_cache(maxsize=512)
@@ -39,12 +42,17 @@ def _column_weights(width: int) -> Floats:
     return ribbons.interpolation((np.arange(width) + 0.5) / width).astype(np.float32)
 
 
-def straighten(pixels: Pixels, ribbon: Floats, width: int) -> Pixels:
-    """What lies between a ribbon's edges, as (32, width) with the picture's channels."""
-    region, to_region = shrunk_region(pixels, ribbon, STRIP_HEIGHT / max(float(ribbons.height(ribbon)), 1e-6))
+@lru_cache(maxsize=64)
+def _row_fractions(height: int) -> Floats:
+    return ((np.arange(height, dtype=np.float32) + 0.5) / height)[:, None]
+
+
+def straighten(pixels: Pixels, ribbon: Floats, width: int, height: int = STRIP_HEIGHT) -> Pixels:
+    """What lies between a ribbon's edges, as (height, width) with the picture's channels."""
+    region, to_region = shrunk_region(pixels, ribbon, height / max(float(ribbons.height(ribbon)), 1e-6))
     local = ribbon * to_region.diagonal()[:2] + (to_region[:2, 2] - 0.5)  # OpenCV counts from pixel centres
     top, bottom = (_column_weights(width) @ local.astype(np.float32)).reshape(2, -1)
-    positions = (top + _ROW_FRACTIONS * (bottom - top)).reshape(STRIP_HEIGHT, width, 2)
+    positions = (top + _row_fractions(height) * (bottom - top)).reshape(height, width, 2)
     return cv2.remap(region, positions, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 

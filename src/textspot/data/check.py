@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -29,6 +29,7 @@ class Problem:
     where: str  # file and line
     kind: str
     detail: str
+    pair: tuple[LabelledImage, LabelledImage] | None = None  # of pictures that are alike
 
     def __str__(self) -> str:
         return f"{self.where}: {self.kind}: {self.detail}"
@@ -46,9 +47,16 @@ Numbered = tuple[int, LabelledImage]  # with the index of its split
 
 
 def find_problems(
-    splits: Sequence[Dataset], alphabet: Alphabet, *, track: Callable[[list[Numbered]], Iterable[Numbered]] = iter
+    splits: Sequence[Dataset],
+    alphabet: Alphabet,
+    *,
+    track: Callable[[list[Numbered]], Iterable[Numbered]] = iter,
+    lookalikes: bool = False,
 ) -> Iterator[Problem]:
-    """The faults of each dataset, then the pictures that they share. `track` may show the progress."""
+    """The faults of each dataset, then the pictures that they share. `track` may show the progress.
+
+    With `lookalikes`, every image counts as a split of its own, so scaled copies are found within a dataset too.
+    """
     seen: list[_Seen] = []
     entries: dict[tuple[int, str, int], LabelledImage] = {}
     for split, image in track([(n, image) for n, dataset in enumerate(splits) for image in dataset.images]):
@@ -65,7 +73,8 @@ def find_problems(
             except ImageError as error:
                 yield _problem(image, "unreadable image", str(error).removeprefix(f"{path}: "))
             else:
-                seen.append(_Seen(split, image, hashlib.sha256(pixels.tobytes()).digest(), _thumbnail(pixels)))
+                digest = hashlib.sha256(pixels.tobytes()).digest()
+                seen.append(_Seen(len(seen) if lookalikes else split, image, digest, _thumbnail(pixels)))
                 actual = size_of(path, image.page) if image.page == 1 else Size(*pixels.shape[1::-1])
                 mismatch = _size_problem(image, actual)
                 yield from filter(None, [mismatch])
@@ -144,4 +153,5 @@ def _shared_pictures(seen: list[_Seen]) -> Iterator[Problem]:
                 other, kind, relation = seen[row.argmax()], "shared image", "looks the same as"
             else:
                 continue
-            yield _problem(item.image, kind, f"it {relation} {other.image.image} in {other.image.where()}")
+            problem = _problem(item.image, kind, f"it {relation} {other.image.image} in {other.image.where()}")
+            yield replace(problem, pair=(item.image, other.image))

@@ -42,7 +42,7 @@ class LabelFile:
         try:
             yield
         except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
+            line = (self.line or 0) + error.object.count(b"\n", 0, error.start) + 1
             raise LabelError(f"{self.shown}:{line}: not UTF-8 text. Save it as UTF-8.") from error
         except json.JSONDecodeError as error:
             raise LabelError(
@@ -73,11 +73,14 @@ class LabelFile:
 
     def lines(self) -> Iterator[str]:
         """Those that are not blank, without their padding."""
-        # Not splitlines(): a label's text may hold the other characters that it splits at.
-        for self.line, line in enumerate(self.text().replace("\r\n", "\n").replace("\r", "\n").split("\n"), start=1):  # noqa: B020
+        for self.line, line in enumerate(self._raw_lines(), start=1):  # noqa: B020
             if stripped := line.lstrip("\ufeff").strip():  # joined files have a byte-order mark at each joint
                 yield stripped
         self.line = None
+
+    def _raw_lines(self) -> Iterable[str]:
+        # Not splitlines(): a label's text may hold the other characters that it splits at.
+        return self.text().replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
     def json(self, object_hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
         return json.loads(self.text(), object_hook=object_hook)
@@ -97,3 +100,11 @@ class LabelFile:
             self._trail.append((noun, position))
             yield position, item
             self._trail.pop()
+
+
+class StreamedFile(LabelFile):
+    """Its lines are read as they are asked for, so it may be of any size."""
+
+    def _raw_lines(self) -> Iterable[str]:
+        with self.path.open(encoding="utf-8") as file:
+            yield from file

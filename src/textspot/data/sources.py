@@ -3,19 +3,19 @@
 import logging
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 from textspot.core.errors import LabelError
 from textspot.data.archive import unpack
-from textspot.data.dataset import LABELS_FILE, Dataset, LabelledImage, read_dataset
+from textspot.data.dataset import EXPECTED, LABELS_FILE, Dataset, LabelledImage, read_dataset, read_lines
 from textspot.data.finder import Finder, Match, visible_files
 from textspot.data.formats import coco, own
 from textspot.data.formats.base import Format
 from textspot.data.formats.registry import LABEL_ENDINGS, format_named, recognise
-from textspot.data.label_file import CONVERT, LabelFile
+from textspot.data.label_file import CONVERT, LabelFile, StreamedFile
 
 logger = logging.getLogger(__name__)
 
@@ -52,6 +52,21 @@ def open_dataset(
     located = [pair for file in files for pair in _read(file, chosen, folder, finder, as_named=not images)]
     _report(path, files, located)
     return Dataset(folder, tuple(_with_pictures(located, chosen)), chosen.name)
+
+
+def in_parts(path: Path, cache: Path | None = None) -> Callable[[], Iterator[Dataset]]:
+    """A function that gives a dataset in pieces, as often as it is called. A dataset folder is never held whole."""
+    if not (path / LABELS_FILE).is_file():
+        whole = open_dataset(path, cache=cache)
+        return lambda: iter([whole])
+
+    def parts() -> Iterator[Dataset]:
+        file = StreamedFile(path / LABELS_FILE)
+        yield Dataset(path, ())
+        with file.expecting(EXPECTED):
+            yield from (Dataset(path, (image,)) for image in read_lines(file))
+
+    return parts
 
 
 def _unpacked(path: Path, cache: Path | None) -> Path:

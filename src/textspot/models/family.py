@@ -9,6 +9,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from textspot.core.alphabet import Alphabet
+from textspot.core.arrays import Pixels
 from textspot.core.families import FAMILIES, Settings
 from textspot.data.scene import Outlines
 
@@ -52,6 +53,10 @@ class Networks(ABC):
 
         `backbone` is None to keep it random, "imagenet" for its usual weights, or a file or a model hub name.
         """
+
+    @abstractmethod
+    def backbone_maps(self, network: Any, pixels: Pixels) -> Sequence[Tensor]:
+        """(1, C, H, W) for each stage, of a picture whose sides are multiples of 32."""
 
     def characters_of(self, settings: Settings, text: str) -> str:
         """The characters that an alphabet needs for this label."""

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Floats
 from textspot.core.errors import ModelError
-from textspot.core.model_folder import TENSORS_FILE, Model
+from textspot.core.model_folder import TENSORS_FILE, Model, ModelInfo, write_model
 from textspot.models.family import networks_of
 from textspot.models.layers.checkpoint import load_strictly
 from textspot.reading.runner import Runner
@@ -34,6 +34,11 @@ def _initialisers(path: Path) -> list[tuple[str, Tensor]]:
 
 def tensors_file(network: nn.Module) -> bytes:
     return safetensors.torch.save({name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()})
+
+
+def write_tensors(folder: Path, info: ModelInfo, network: nn.Module) -> Model:
+    """A model folder that is read through PyTorch."""
+    return write_model(folder, info, {TENSORS_FILE: tensors_file(network)})
 
 
 def restore(model: Model) -> nn.Module:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from xml.etree.ElementTree import Element
 
-from textspot import __version__
 from textspot.core.result import Line, Result, Word
+from textspot.core.version import __version__
 from textspot.outputs.page import Page
 from textspot.outputs.shapes import box_of
 from textspot.outputs.xml import DECLARATION, element, serialised

@@ -78,11 +78,15 @@ def figure(caption: str, size_wh: tuple[float, float], marks: Sequence[Mark], pi
     return _element("figure", children=[drawing, _element("figcaption", caption)])
 
 
+def picture(png: bytes) -> Element:
+    return Element("img", src="data:image/png;base64," + base64.b64encode(png).decode(), alt="A plot of the table")
+
+
 def embedded(pixels: Pixels, longest_side: int = LONGEST_SIDE) -> str:
     """A small JPEG of the picture, as a data URL."""
-    picture, file = Image.fromarray(pixels), io.BytesIO()
-    picture.thumbnail((longest_side, longest_side))
-    picture.save(file, "JPEG", quality=80)
+    small, file = Image.fromarray(pixels), io.BytesIO()
+    small.thumbnail((longest_side, longest_side))
+    small.save(file, "JPEG", quality=80)
     return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
 
 

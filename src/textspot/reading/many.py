@@ -101,7 +101,8 @@ def pages_of(task: Task, steps: Iterator[Step], *, pictured: bool) -> Iterator[P
     for step in own_steps(steps):
         if result := step.result:
             try:
-                yield Page(task.shown, result, result.page > 1 or not step.last, pictures and pictures.of(result))
+                pixels = pictures.of(result) if pictures else None
+                yield Page(task.shown, result, result.page > 1 or not step.last, pixels)
             except ImageError as error:
                 errors.append(error)
         errors += [step.error] if step.error else []

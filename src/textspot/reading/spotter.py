@@ -23,6 +23,7 @@ from textspot.core.families import FAMILIES
 from textspot.core.image import Source, load_image, load_pages
 from textspot.core.model_folder import SHIPPED, read_model
 from textspot.core.result import Line, Result, Word
+from textspot.reading.compact.paddle import PaddleReader
 from textspot.reading.compact.spot import CompactSpotting
 from textspot.reading.constraint import Constraint
 from textspot.reading.many import Polygons, Step, Task, own_steps, read_steps
@@ -42,6 +43,7 @@ class Spotter:
         threads: How many cores the networks may use. By default, all.
         min_score: Words that score less are left out. By default, the model's own threshold.
         device: "cpu", or "cuda" for an NVIDIA GPU.
+        reader: A PaddleOCR recogniser in ONNX, to read in place of the model's own.
         allow, pattern, lexicon: See `constrained`.
 
     Raises:
@@ -55,6 +57,7 @@ class Spotter:
         threads: int | None = None,
         min_score: float | None = None,
         device: Device = "cpu",
+        reader: str | os.PathLike[str] | None = None,
         allow: str | None = None,
         pattern: str | None = None,
         lexicon: Iterable[str] | None = None,
@@ -65,6 +68,9 @@ class Spotter:
         self._info, self._engine = stored.info, engine_for(stored, device)
         self._alphabet = Alphabet(stored.info.alphabet)
         self._min_score = _checked_score(min_score, stored.info.settings.min_score)
+        self._device, self._reader = device, None if reader is None else PaddleReader.open(Path(reader))
+        if self._reader:
+            self._need_compact("other readers")
         self.threads = threads or core_count()
         self._runners: dict[int, dict[str, Runner]] = {}  # by thread count
         self._spottings: dict[int, Spotting] = {}
@@ -104,6 +110,8 @@ class Spotter:
         if allow is None and pattern is None and lexicon is None:
             return None
         self._need_compact("allow, pattern and lexicon")
+        if self._reader:
+            raise OptionError("allow, pattern and lexicon work with the model's own reader, not with another.")
         return Constraint(self._alphabet, allow, pattern, lexicon)
 
     def _need_compact(self, what: str) -> None:
@@ -131,7 +139,7 @@ class Spotter:
         for page, pixels in enumerate(load_pages(source), start=1):
             yield self._read_here(pixels, page)
 
-    def read_many(self, sources: Iterable[Source]) -> Iterator[list[Result] | ImageError]:
+    def read_many(self, sources: Iterable[Source | ImageError]) -> Iterator[list[Result] | ImageError]:
         """Read many sources at once, a page on each core.
 
         Gives each source's pages, in the order of the sources, or the error that kept it from being read.
@@ -184,6 +192,8 @@ class Spotter:
                 settings = replace(self._info.settings, min_score=self._min_score)
                 spotting = resolve_name(FAMILIES[self._info.family].spotting)
                 spotting = spotting(self._runners[threads], settings, self._alphabet)
+                if self._reader:
+                    spotting = spotting.reading_with(self._reader.transcriber(threads, self._device))
                 self._spottings[threads] = spotting.under(self._constraint) if self._constraint else spotting
             return self._spottings[threads]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from textspot.core.arrays import Floats, Pixels, Random
 from textspot.core.geometry import resize
-from textspot.data.scene import Photos
+from textspot.data.photos import Photos
 from textspot.synth.chance import log_uniform, pick
 
 _ATTEMPTS = 8

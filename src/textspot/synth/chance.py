@@ -1,7 +1,7 @@
 """Shorthand for the random choices that drawing is made of."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 from textspot.core.arrays import Random
@@ -14,7 +14,7 @@ def pick(random: Random, options: Sequence[Option]) -> Option:
     return options[int(random.random() * len(options))]
 
 
-def pick_weighted(random: Random, weights: dict[Option, float]) -> Option:
+def pick_weighted(random: Random, weights: Mapping[Option, float]) -> Option:
     remaining = random.random() * sum(weights.values())
     for option, weight in weights.items():
         remaining -= weight

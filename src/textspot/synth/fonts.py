@@ -16,7 +16,7 @@ from textspot.core.arrays import Pixels, Random
 from textspot.core.errors import TrainingError
 from textspot.synth.chance import pick
 
-_SUFFIXES = (".ttf", ".otf")
+_SUFFIXES = (".ttf", ".otf", ".ttc")  # of a collection, the first font is used
 _PROBE_SIZE = 64
 _RARER_STYLES = ("italic", "oblique", "thin", "light", "hairline")  # most files, but few signs
 
@@ -48,7 +48,7 @@ class Font:
     @cached_property
     def characters(self) -> frozenset[str]:
         """The characters that this font draws as themselves."""
-        with TTFont(self.path, lazy=True) as tables:
+        with TTFont(self.path, lazy=True, fontNumber=0) as tables:
             names = tables.getBestCmap() or {}
         # A symbol font maps letters to glyphs that are named for something else.
         if any(agl.toUnicode(names.get(ord(letter), letter)).lower() not in (letter, "") for letter in "abn"):
@@ -72,26 +72,38 @@ class Font:
 
 
 @lru_cache(maxsize=4096)
-def _face(path: Path, size: float) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(path, size, layout_engine=ImageFont.Layout.BASIC)
+def _face(path: Path, size: float, layout: ImageFont.Layout = ImageFont.Layout.BASIC) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(path, size, layout_engine=layout)
 
 
 @lru_cache(maxsize=600_000)
 def glyph(font: Font, character: str, cap_height: int) -> Glyph:
-    face = font.face(round(cap_height * font.em_per_cap))
-    left, top, right, bottom = map(int, face.getbbox(character, anchor="ls"))
+    return _drawn(font.face(round(cap_height * font.em_per_cap)), character)
+
+
+@lru_cache(maxsize=4096)
+def shaped_word(font: Font, word: str, cap_height: int) -> Glyph:
+    """A word whose letters join, as one glyph."""
+    return _drawn(_face(font.path, round(cap_height * font.em_per_cap), ImageFont.Layout.RAQM), word)
+
+
+def _drawn(face: ImageFont.FreeTypeFont, text: str) -> Glyph:
+    left, top, right, bottom = map(int, face.getbbox(text, anchor="ls"))
     picture = Image.new("L", (max(right - left, 0), max(bottom - top, 0)))
-    ImageDraw.Draw(picture).text((-left, -top), character, 255, face, anchor="ls")
+    ImageDraw.Draw(picture).text((-left, -top), text, 255, face, anchor="ls")
     ink = picture.getbbox() or (0, 0, 0, 0)
-    return Glyph(np.array(picture.crop(ink)), left + ink[0], top + ink[1], face.getlength(character))
+    return Glyph(np.array(picture.crop(ink)), left + ink[0], top + ink[1], face.getlength(text))
 
 
 class Fonts:
     """The fonts that come through pip, and those in any folders given. Fonts are chosen family first."""
 
-    def __init__(self, folders: Sequence[Path] = ()) -> None:
+    def __init__(self, folders: Sequence[Path] = (), *, packaged: bool = True) -> None:
         families: dict[str, list[Font]] = defaultdict(list)
-        for path in [*_packaged_fonts(), *(path for folder in folders for path in _fonts_in(folder))]:
+        for path in [
+            *(_packaged_fonts() if packaged else ()),
+            *(path for folder in folders for path in _fonts_in(folder)),
+        ]:
             font = Font(path)
             families[font.family].append(font)
         if not families:
@@ -99,10 +111,18 @@ class Fonts:
         self.families = dict(sorted(families.items()))
         self._choices = [fonts + 3 * [f for f in fonts if f.is_plain] for fonts in self.families.values()]
         self._everyday = [fonts for fonts in self._choices if fonts[0].family.startswith(_EVERYDAY_FAMILIES)]
+        self._covering = {"": self._choices}
 
-    def choose(self, random: Random, *, everyday: bool = False) -> Font:
+    def choose(self, random: Random, *, everyday: bool = False, covering: str = "") -> Font:
         """With `everyday`, from the few families that most documents are set in, if any of them is at hand."""
-        return pick(random, pick(random, self._everyday if everyday and self._everyday else self._choices))
+        return pick(random, pick(random, self._everyday if everyday and self._everyday else self.covering(covering)))
+
+    def covering(self, text: str) -> list[list[Font]]:
+        """By family, the fonts that have these characters."""
+        if text not in self._covering:
+            able = ([font for font in fonts if font.characters.issuperset(text)] for fonts in self._choices)
+            self._covering[text] = list(filter(None, able))
+        return self._covering[text]
 
 
 def _packaged_fonts() -> list[Path]:

@@ -10,14 +10,14 @@ from textspot.core.geometry import scaling, translation
 from textspot.synth.backgrounds import draw_clutter, random_colour
 from textspot.synth.canvas import Canvas, Placement
 from textspot.synth.chance import log_uniform, pick, pick_weighted
-from textspot.synth.fonts import Fonts
 from textspot.synth.paint import blend, contrasting_colour
 from textspot.synth.typeset import Voice, set_lines
+from textspot.synth.writing import Writing
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 
-def draw_page(random: Random, canvas: Canvas, fonts: Fonts, *, screen: bool) -> float:
+def draw_page(random: Random, canvas: Canvas, writing: Writing, *, screen: bool) -> float:
     """Fill a blank canvas with panels of text. Returns the cap height of the body text."""
     height, width = canvas.pixels.shape[:2]
     body = log_uniform(random, 6, 17)
@@ -35,7 +35,7 @@ def draw_page(random: Random, canvas: Canvas, fonts: Fonts, *, screen: bool) -> 
             if kind == "picture":
                 draw_clutter(random, panel, 5)
             elif kind != "gap":
-                voice = Voice.choose(random, fonts, prose=True)
+                voice = Voice.choose(random, writing, prose=True)
                 indent = int(random.uniform(0.3, 4) * body)
                 draw = _draw_cells if kind == "cells" else _draw_text
                 draw(random, canvas, voice, (left + indent, top, right - int(body), bottom), cap)
@@ -71,7 +71,7 @@ def _draw_text(random: Random, canvas: Canvas, voice: Voice, box: Box, cap: floa
         lines.append(line)
     if not any(lines):
         return
-    block = set_lines(voice, lines, leading=leading, align=pick(random, [0, 0, 0, 0, 0.5]))
+    block = set_lines(voice, lines, leading=leading, align=pick(random, [0, 0, 0, 0, 0.5]), by_line=voice.by_line)
     tall, wide = np.multiply(block.mask.shape, scale)
     surface, mask = canvas.add(Placement(block, translation(left + wide / 2, top + tall / 2) @ scaling(scale, scale)))
     paper = np.array(cv2.mean(surface)[:3])

@@ -10,28 +10,28 @@ from textspot.synth import camera
 from textspot.synth.backgrounds import Backgrounds, random_colour
 from textspot.synth.canvas import Canvas
 from textspot.synth.chance import pick_weighted
-from textspot.synth.fonts import Fonts
 from textspot.synth.pages import draw_page
 from textspot.synth.signs import draw_signs
+from textspot.synth.writing import Writing
 
 Kind = Literal["signs", "page", "screen", "empty"]
 MIX: dict[Kind, float] = {"signs": 64, "page": 17, "screen": 13, "empty": 6}
 
 
 def draw_scene(
-    random: Random, fonts: Fonts, backgrounds: Backgrounds, size_wh: tuple[int, int], kind: Kind | None = None
+    random: Random, writing: Writing, backgrounds: Backgrounds, size_wh: tuple[int, int], kind: Kind | None = None
 ) -> Scene:
     """A picture of the given kind, or of a random one."""
     kind = kind or pick_weighted(random, MIX)
     width, height = size_wh
     if kind in ("signs", "empty"):
         canvas = Canvas(backgrounds.choose(random, width, height))
-        smallest = draw_signs(random, canvas, fonts) if kind == "signs" else 20
+        smallest = draw_signs(random, canvas, writing) if kind == "signs" else 20
         return canvas.finish(camera.photograph(random, canvas.pixels, min(smallest / 11, 3)))
     light = kind == "page" or random.random() < 0.5
     paper = np.minimum(random.uniform(215, 280) + random.normal(0, 5, 3), 255) if light else random_colour(random)
     canvas = Canvas(np.tile(paper.astype(np.uint8), (height, width, 1)))
-    cap_height = draw_page(random, canvas, fonts, screen=kind == "screen")
+    cap_height = draw_page(random, canvas, writing, screen=kind == "screen")
     pixels = canvas.pixels
     if kind == "page":
         if cap_height > 8 and random.random() < 0.35:

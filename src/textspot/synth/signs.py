@@ -9,28 +9,30 @@ from textspot.synth.backgrounds import random_colour
 from textspot.synth.bends import STRAIGHT, Arc, Bend, Wave
 from textspot.synth.canvas import Canvas, Placement
 from textspot.synth.chance import log_uniform, pick, pick_weighted
-from textspot.synth.fonts import Fonts
+from textspot.synth.languages import SHAPED, UNSPACED
 from textspot.synth.paint import blend, paint
 from textspot.synth.typeset import CAP_HEIGHT, LARGE_CAP_HEIGHT, Block, Voice, set_lines, set_stacked
+from textspot.synth.writing import Writing
 
 _SHAPES = {"straight": 48.0, "curved": 24.0, "circular": 12.0, "wavy": 7.0, "stacked": 4.0, "lone": 5.0}
 _WORD_HEIGHT_PER_CAP = 1.4
 _ATTEMPTS = 4
+_TALL = ("vi", "ko", *UNSPACED, *SHAPED)  # their letters need more room between lines
 
 
-def draw_signs(random: Random, canvas: Canvas, fonts: Fonts) -> float:
+def draw_signs(random: Random, canvas: Canvas, writing: Writing) -> float:
     """Returns the height of the smallest text drawn."""
     side = float(np.sqrt(canvas.pixels[..., 0].size))
     wanted = int(random.integers(2, 4 + int(side) // 100))
     heights = np.clip(random.lognormal(np.log(25 * (side / 256) ** 0.3), 0.6, wanted), 9, 0.55 * side)
-    drawn = [height for height in sorted(heights.tolist(), reverse=True) if _draw_sign(random, canvas, fonts, height)]
+    drawn = [height for height in sorted(heights.tolist(), reverse=True) if _draw_sign(random, canvas, writing, height)]
     return min(drawn, default=side)
 
 
-def _draw_sign(random: Random, canvas: Canvas, fonts: Fonts, height: float) -> bool:
-    voice = Voice.choose(random, fonts, cap_height=LARGE_CAP_HEIGHT if height > 48 else CAP_HEIGHT)
+def _draw_sign(random: Random, canvas: Canvas, writing: Writing, height: float) -> bool:
+    voice = Voice.choose(random, writing, cap_height=LARGE_CAP_HEIGHT if height > 48 else CAP_HEIGHT)
     scale = height / _WORD_HEIGHT_PER_CAP / voice.cap_height
-    shape = pick_weighted(random, _SHAPES)
+    shape = pick_weighted(random, _SHAPES | {"stacked": voice.stacking * _SHAPES["stacked"]})
     size = np.array(canvas.pixels.shape[1::-1])
     block = _compose(random, voice, shape, size.min() / scale * (1.6 if shape == "circular" else 0.9))
     bend = _bend(random, block, shape, voice.cap_height)
@@ -72,8 +74,8 @@ def _compose(random: Random, voice: Voice, shape: str, room: float) -> Block:
             if sum(map(voice.width_of, longer := [*line, *spacer, voice.say(random)])) < room:
                 line = longer
         lines.append(line)
-    leading = random.uniform(1.2 if voice.case is str.upper else 1.45, 2.0) + 0.3 * (voice.language == "vi")
-    return set_lines(voice, lines, leading=leading, align=pick(random, [0, 0.5, 0.5]))
+    leading = random.uniform(1.2 if voice.case is str.upper else 1.45, 2.0) + 0.3 * (voice.language in _TALL)
+    return set_lines(voice, lines, leading=leading, align=pick(random, [0, 0.5, 0.5]), by_line=voice.by_line)
 
 
 def _bend(random: Random, block: Block, shape: str, cap_height: int) -> Bend:

@@ -11,11 +11,13 @@ from textspot.core.geometry import box_corners, upward
 from textspot.synth import camera
 from textspot.synth.backgrounds import Backgrounds, clouds
 from textspot.synth.chance import log_uniform, pick, pick_weighted
-from textspot.synth.fonts import Fonts
+from textspot.synth.languages import UNSPACED
 from textspot.synth.paint import paint
 from textspot.synth.typeset import Block, Voice, set_lines, set_stacked
+from textspot.synth.writing import Writing
 
 _KINDS = {"alone": 52.0, "in a line": 33.0, "phrase": 10.0, "stacked": 2.5, "no text": 2.5}
+_LINE_KINDS = _KINDS | {"in a line": 5.0, "phrase": 38.0}
 _BOW = 1 - (2 * ribbons.STATIONS - 1) ** 2
 _WAVE = np.sin(2 * np.pi * ribbons.STATIONS)
 _SHAPES = np.stack([np.ones(ribbons.POINTS), 2 * ribbons.STATIONS - 1, _BOW - 0.6, _WAVE])  # shift, tilt, bow, wave
@@ -45,16 +47,18 @@ def jittered_width(random: Random, ribbon: Floats) -> int:
 class StripMaker:
     """Draws one grey strip after another from a random generator."""
 
-    def __init__(self, random: Random, fonts: Fonts, backgrounds: Backgrounds) -> None:
-        self._random, self._fonts, self._backgrounds = random, fonts, backgrounds
+    def __init__(self, random: Random, writing: Writing, backgrounds: Backgrounds) -> None:
+        self._random, self._writing, self._backgrounds = random, writing, backgrounds
         self._textures: list[Pixels] = []
 
     def __call__(self) -> tuple[Pixels, str]:
         random = self._random
-        kind = pick_weighted(random, _KINDS)
+        kind = pick_weighted(random, _LINE_KINDS if self._writing.by_line else _KINDS)
         if kind == "no text":
             return camera.photograph(random, self._texture(int(log_uniform(random, 32, 160))), 2), ""
-        voice = Voice.choose(random, self._fonts, prose=kind != "stacked" and random.random() < 0.2)
+        voice = Voice.choose(random, self._writing, prose=kind != "stacked" and random.random() < 0.2)
+        if voice.language in UNSPACED:  # a token is a line already
+            kind = "stacked" if random.random() < 0.15 else "alone"
         block, box, text = self._set(voice, kind)
         ribbon = jitter(random, ribbons.from_quads(box_corners(*box)), 0.8 if voice.prose else 1.15)
         if not voice.prose and random.random() < 0.4:
@@ -76,13 +80,16 @@ class StripMaker:
 
     def _set(self, voice: Voice, kind: str) -> tuple[Block, Floats, str]:
         random = self._random
-        if kind == "stacked":
-            text = next((t for t in (voice.say(random) for _ in range(5)) if t.isalnum() and len(t) > 1), "HE")
+        words = (voice.say(random) for _ in range(5))
+        if kind == "stacked" and voice.stacking and (text := next((t for t in words if t.isalnum() and t[1:]), "")):
             block = set_stacked(
                 random, voice, text.upper() if voice.font.draws(text.upper(), voice.cap_height) else text
             )
             return block, block.boxes[0], block.texts[0]
-        line = [voice.say(random) for _ in range({"alone": 1, "in a line": 3}.get(kind, pick(random, [2, 2, 2, 3])))]
+        line = [
+            voice.say(random)
+            for _ in range({"alone": 1, "stacked": 1, "in a line": 3}.get(kind, pick(random, [2, 2, 2, 3])))
+        ]
         if kind == "in a line":
             block = set_lines(voice, [[line[0][-2:], line[1], line[2][:2]]])
             return block, block.boxes[1], block.texts[1]

@@ -10,7 +10,9 @@ from textspot.core.arrays import Floats, Pixels, Random
 from textspot.core.errors import TrainingError
 from textspot.synth import words
 from textspot.synth.chance import log_uniform, pick, pick_weighted
-from textspot.synth.fonts import Font, Fonts, Glyph, glyph
+from textspot.synth.fonts import Font, Glyph, glyph, shaped_word
+from textspot.synth.languages import SHAPED, UNSPACED
+from textspot.synth.writing import Writing
 
 CAP_HEIGHT = 24  # pixels; glyphs are kept at this size, and at LARGE_CAP_HEIGHT for text that would look soft
 LARGE_CAP_HEIGHT = 56
@@ -29,24 +31,28 @@ class Voice:
     tracking: float  # extra room between letters, in cap heights
     space: float  # room between words, in cap heights
     prose: bool
+    by_line: bool = False
 
     @classmethod
-    def choose(cls, random: Random, fonts: Fonts, *, cap_height: int = CAP_HEIGHT, prose: bool = False) -> "Voice":
-        language = pick_weighted(random, words.LANGUAGES)
+    def choose(cls, random: Random, writing: Writing, *, cap_height: int = CAP_HEIGHT, prose: bool = False) -> "Voice":
         case = pick_weighted(random, words.PROSE_CASES if prose else words.CASES)
+        everyday = 0.4 if prose else 0.08
+        language, font = writing.choose(random, everyday=random.random() < everyday)
         for _ in range(_ATTEMPTS):
-            font = fonts.choose(random, everyday=random.random() < (0.4 if prose else 0.08))
-            if font.draws(case("hệ" if language == "vi" else "he"), cap_height):
+            if language in writing.languages or font.draws(case("hệ" if language == "vi" else "he"), cap_height):
                 break
             if random.random() < 0.05:  # these fonts may have no such letters at all
                 language, case = "en", str.upper
+            font = writing.fonts.choose(random, everyday=random.random() < everyday)
         else:
             raise TrainingError("None of the fonts has Latin letters. Give a folder with some that do.")
         spread = not prose and random.random() < 0.25
         tracking = log_uniform(random, 0.05, 0.8) if spread else random.uniform(-0.06, 0.06)
         space = random.uniform(0.26, 0.55 if prose else 0.75) + 1.5 * max(tracking, 0)
         space = max(space, 0.7 * glyph(font, " ", cap_height).advance / cap_height)  # fixed-width fonts need more
-        return cls(font, language, case, cap_height, tracking, space, prose)
+        if language in UNSPACED:  # a narrower gap would not end the line
+            space += 1.5
+        return cls(font, language, case, cap_height, tracking, space, prose, writing.by_line)
 
     def say(self, random: Random) -> str:
         """A word that the font can draw."""
@@ -54,11 +60,21 @@ class Voice:
             text = words.token(random, self.language, self.case, prose=self.prose)
             if self.font.draws(text, self.cap_height):
                 return text
-        return self.case("he")
+        raise TrainingError(f"{self.font.path}: this font draws too few letters. Remove it from the folder.")
+
+    @property
+    def stacking(self) -> float:
+        """How much more often than Latin letters this language stands in a column."""
+        return 5 if self.language in UNSPACED else 0 if self.language in SHAPED else 1
+
+    def glyphs(self, text: str) -> list[Glyph]:
+        if self.language in SHAPED:
+            return [shaped_word(self.font, text, self.cap_height)]
+        return [glyph(self.font, character, self.cap_height) for character in text]
 
     def width_of(self, text: str) -> float:
-        advances = sum(glyph(self.font, character, self.cap_height).advance for character in text)
-        return advances + (self.tracking * len(text) + self.space) * self.cap_height
+        shapes = self.glyphs(text)
+        return sum(shape.advance for shape in shapes) + (self.tracking * len(shapes) + self.space) * self.cap_height
 
 
 @dataclass(frozen=True)
@@ -68,18 +84,25 @@ class Block:
     texts: tuple[str, ...]
 
 
-def set_lines(voice: Voice, lines: Sequence[Sequence[str]], *, leading: float = 1.6, align: float = 0) -> Block:
-    """Set lines `leading` cap heights apart. `align` is 0 for left, 0.5 for centred and 1 for right."""
+def set_lines(
+    voice: Voice, lines: Sequence[Sequence[str]], *, leading: float = 1.6, align: float = 0, by_line: bool = False
+) -> Block:
+    """Set lines `leading` cap heights apart. `align` is 0 for left, 0.5 for centred and 1 for right.
+
+    With `by_line`, a box holds a whole line.
+    """
+    by_line = by_line and voice.language not in UNSPACED
     cap = voice.cap_height
     placed: list[list[tuple[Glyph, int, int]]] = []
-    baselines = []
+    baselines, texts = [], []
     for row, line in enumerate(lines):
         pen, baseline = -align * sum(map(voice.width_of, line)) if align else 0.0, round(row * leading * cap)
-        for text in line:
-            placed.append([])
-            baselines.append(baseline)
-            for character in text:
-                shape = glyph(voice.font, character, cap)
+        for place, text in enumerate(line):
+            if not (by_line and place):
+                placed.append([])
+                baselines.append(baseline)
+                texts.append(" ".join(line) if by_line else text)
+            for shape in voice.glyphs(text):
                 placed[-1].append((shape, round(pen) + shape.left, baseline + shape.top))
                 pen += shape.advance + voice.tracking * cap
             pen += voice.space * cap
@@ -87,7 +110,7 @@ def set_lines(voice: Voice, lines: Sequence[Sequence[str]], *, leading: float = 
     # A box always spans baseline to cap height, so that "o" and "O" differ once straightened.
     boxes[:, 1] = np.minimum(boxes[:, 1], np.subtract(baselines, 0.9 * cap))
     boxes[:, 3] = np.maximum(boxes[:, 3], baselines)
-    return _assemble(placed, boxes, [text for line in lines for text in line], cap)
+    return _assemble(placed, boxes, texts, cap)
 
 
 def set_stacked(random: Random, voice: Voice, text: str) -> Block:

@@ -2,22 +2,16 @@
 
 import string
 from collections.abc import Callable
-from functools import cache
-from itertools import chain, islice
 
-from wordfreq import get_frequency_list
-
-from textspot.core.alphabet import LATIN, LOOKALIKES, Alphabet
+from textspot.core.alphabet import LATIN, LOOKALIKES
 from textspot.core.arrays import Random
 from textspot.synth.chance import pick, pick_weighted
+from textspot.synth.languages import LATIN_LANGUAGES, SHAPED, UNSPACED, letters, vocabulary
 
-# English leads because it is on signs everywhere; Vietnamese follows because it has the most letters to learn.
-_OTHER_LANGUAGES = "it pt nl pl cs sk sl sh hu ro tr sv da nb fi is lt lv ca id ms fil".split()
-LANGUAGES = {"en": 66.0, "vi": 9.0, "fr": 2.5, "de": 2.5, "es": 2.5} | dict.fromkeys(_OTHER_LANGUAGES, 0.9)
 CASES: dict[Callable[[str], str], float] = {str.upper: 4.5, str.capitalize: 3.0, str.lower: 2.5}
 PROSE_CASES: dict[Callable[[str], str], float] = {str.lower: 6.0, str.capitalize: 2.0, str.upper: 2.0}
 
-_VOCABULARY_SIZE = {"en": 90_000, "vi": 6_000}
+FULL_WIDTH_MARKS = "，。、：！？（）"
 _SIGNS = [c for c in LATIN if not c.isalnum() and c != " "] + list("²³½¼¾ºªµ") + list(LOOKALIKES)
 _ACCENTED = [c for c in LATIN if c.isalpha() and not c.isascii() and c not in _SIGNS]
 # In a pattern, 9 is a digit, 1 a digit that is not zero, A a capital, a a small letter, W a word and C a currency sign.
@@ -31,18 +25,25 @@ _PUNCTUATED = [*"W. W. W. W, W, W, W: W: W! W? W; (W) (W W) W). [W] W... W* -W W
 _PUNCTUATED += ['W"', "“W”", "'W'", "‘W’", "«W»", "¿W", "¡W", "W…", "W’s", "„W“"]
 
 
-@cache
-def _vocabulary(language: str) -> list[str]:
-    """The commonest words first."""
-    alphabet = Alphabet()
-    words = chain.from_iterable(get_frequency_list(language, "best" if language == "en" else "small"))
-    usable = (word for word in words if word.replace("'", "").isalpha() and alphabet.covers(word + word.upper()))
-    return list(islice(usable, _VOCABULARY_SIZE.get(language, 20_000)))
-
-
 def _word(random: Random, language: str, commonness: float) -> str:
-    vocabulary = _vocabulary(language)
-    return vocabulary[int(len(vocabulary) * random.random() ** commonness)]
+    words = vocabulary(language)
+    return words[int(len(words) * random.random() ** commonness)]
+
+
+def _unspaced_line(random: Random, language: str) -> str:
+    def piece() -> str:
+        match pick_weighted(random, {"word": 84, "letter": 4, "number": 5, "latin": 3, "mark": 4}):
+            case "letter":
+                return pick(random, letters(language))
+            case "number":
+                return _fill(random, pick(random, ["9", "19", "199", "19%", "9.9", "1999"]), str, literal=False)
+            case "latin":
+                return pick_weighted(random, CASES)(_word(random, "en", 5.0))
+            case "mark":
+                return pick(random, FULL_WIDTH_MARKS)
+        return _word(random, language, 3.0)
+
+    return _word(random, language, 3.0) + "".join(piece() for _ in range(pick(random, [0, 1, 1, 2, 2, 3, 4, 6])))
 
 
 def _fill(random: Random, pattern: str, word: Callable[[], str], *, literal: bool) -> str:
@@ -65,17 +66,23 @@ def token(random: Random, language: str, case: Callable[[str], str], *, prose: b
         random,
         {"word": 63, "number": 14, "punctuated": 8, "joined": 3, "letters": 5, "code": 2, "rare": 3.5, "sign": 1.5},
     )
+    is_latin = language in LATIN_LANGUAGES
     match kind:
         case "number":
             return _fill(random, pick(random, _NUMBERS), word, literal=False)
+        case _ if language in UNSPACED:
+            return _unspaced_line(random, language)
+        case "letters" | "rare" if language in SHAPED:  # their letters cannot stand in any order
+            return word()
         case "punctuated" | "joined":
             return _fill(random, pick(random, _PUNCTUATED if kind == "punctuated" else _JOINED), word, literal=True)
         case "letters":  # keeps the reader from trusting spelling over what it sees
-            return case(_scramble(random, string.ascii_lowercase))
+            return case(_scramble(random, string.ascii_lowercase if is_latin else letters(language)))
         case "code":
             return _scramble(random, pick(random, [string.ascii_uppercase, string.ascii_letters]) + 2 * string.digits)
         case "rare":  # every character of the alphabet is seen, whatever the word lists hold
-            host, rare = word(), pick(random, _ACCENTED if random.random() < 0.7 else _SIGNS)
+            own = _ACCENTED if is_latin else case(letters(language))
+            host, rare = word(), pick(random, own if random.random() < 0.7 else _SIGNS)
             cut = int(random.integers(len(host) + 1))
             return host[:cut] + rare + host[cut:]
         case "sign":

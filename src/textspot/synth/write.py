@@ -13,16 +13,16 @@ from textspot.core.errors import LabelError
 from textspot.core.geometry import box_corners
 from textspot.data.dataset import Label, LabelledImage, write_labels
 from textspot.synth.backgrounds import Backgrounds
-from textspot.synth.fonts import Fonts
 from textspot.synth.scenes import draw_scene
 from textspot.synth.strips import StripMaker
+from textspot.synth.writing import Writing
 
 Content = Literal["mixed", "signs", "page", "screen", "empty", "strips"]
 
 
 def write_dataset(
     folder: Path,
-    fonts: Fonts,
+    writing: Writing,
     backgrounds: Backgrounds,
     *,
     count: int,
@@ -37,7 +37,7 @@ def write_dataset(
 
     def images() -> Iterator[LabelledImage]:
         for index in range(count):
-            pixels, words = _draw(np.random.default_rng([seed, index]), fonts, backgrounds, content, size_wh)
+            pixels, words = _draw(np.random.default_rng([seed, index]), writing, backgrounds, content, size_wh)
             name = f"images/{index:06}.png"
             Image.fromarray(pixels).save(folder / name, compress_level=1)
             yield LabelledImage(name, tuple(words), pixels.shape[1], pixels.shape[0])
@@ -46,13 +46,13 @@ def write_dataset(
 
 
 def _draw(
-    random: Random, fonts: Fonts, backgrounds: Backgrounds, content: Content, size_wh: tuple[int, int]
+    random: Random, writing: Writing, backgrounds: Backgrounds, content: Content, size_wh: tuple[int, int]
 ) -> tuple[Pixels, list[Label]]:
     if content == "strips":
-        strip, text = StripMaker(random, fonts, backgrounds)()
+        strip, text = StripMaker(random, writing, backgrounds)()
         size = strip.shape[1], strip.shape[0]
         return strip, [_label(box_corners(0, 0, *size), text, size)] if text else []
-    scene = draw_scene(random, fonts, backgrounds, size_wh, None if content == "mixed" else content)
+    scene = draw_scene(random, writing, backgrounds, size_wh, None if content == "mixed" else content)
     outlines = scene.outlines
     words = zip(map(ribbons.to_polygon, outlines.ribbons), outlines.texts, strict=True)
     return scene.pixels, [_label(*word, size_wh) for word in [*words, *((cut, "") for cut in outlines.ignored)]]

@@ -6,6 +6,7 @@ from typing import Any
 
 from torch.utils.data import DataLoader, Dataset
 
+from textspot.models.layers.processes import rank_and_count
 from textspot.training.material import Material
 from textspot.training.recipe import Schedule
 
@@ -20,14 +21,15 @@ class Batches(Dataset[list[Fields]]):
     def __init__(self, material: Material, schedule: Schedule, seed: int) -> None:
         self.material, self.schedule, self.seed = material, schedule, seed
 
-    def starting_at(self, step: int, workers: int = 0) -> Iterator[Fields]:
-        first_group, done = divmod(step, self.group_size)
+    def starting_at(self, batch: int, workers: int = 0) -> Iterator[Fields]:
+        """Each process of a distributed run gets groups of its own."""
+        (first_group, done), (rank, processes) = divmod(batch, self.group_size), rank_and_count()
         groups = DataLoader(
             self,
             batch_size=None,
-            sampler=count(first_group),
+            sampler=count(first_group * processes + rank, processes),
             collate_fn=list,
             num_workers=workers,
-            multiprocessing_context="fork" if workers else None,  # mapped photos would otherwise be copied
+            multiprocessing_context="fork" if workers else None,  # which starts at once, with the fonts loaded
         )
         return islice(chain.from_iterable(groups), done, None)

@@ -55,7 +55,7 @@ def _real_crop(random: Random, material: Material) -> Scene:
 
 
 def _drawn_crop(random: Random, material: Material) -> Scene:
-    scene = draw_scene(random, material.fonts, material.backgrounds, (CROP_SIZE, CROP_SIZE))
+    scene = draw_scene(random, material.writing, material.backgrounds, (CROP_SIZE, CROP_SIZE))
     if random.random() < 0.55:
         return scene
     scale = log_uniform(random, 0.4, 0.8) if random.random() < 0.15 else log_uniform(random, 1, 1.4)

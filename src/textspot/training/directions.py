@@ -1,5 +1,6 @@
 """Settles which way labelled words read. Many tools let a polygon start anywhere and run either way."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -7,25 +8,30 @@ from rapidfuzz.distance import Levenshtein
 
 from textspot.core import ribbon as ribbons
 from textspot.core.alphabet import Alphabet
+from textspot.core.arrays import Pixels
 from textspot.core.geometry import unit
 from textspot.core.model_folder import Model
-from textspot.data.scene import Outlines, Photos, Scene
-from textspot.reading.compact.spot import cut_strip
-from textspot.reading.compact.transcribe import Transcriber
+from textspot.data.photos import Amendment
+from textspot.data.scene import Outlines, Scene
+from textspot.reading.compact.transcribe import Transcriber, own_transcriber
 from textspot.reading.runner import engine_for
 
 _RIGHTWARD = 0.7  # the cosine of about 45°
 _CLEARLY_BETTER = 0.3  # in likeness to the label's text, which runs from 0 to 1
 
 
-def settle_directions(photos: Photos, model: Model | None) -> None:
+def direction_settler(model: Model | None) -> Amendment:
     """Most words run rightward, so believe those that do. For the rest, ask the model if there is one."""
-    transcribe = model and Transcriber(engine_for(model, "cpu").runners(1)["reader"], Alphabet(model.info.alphabet))
-    for index, outlines in enumerate(photos.outlines):
+    transcribe = model and own_transcriber(engine_for(model, "cpu").runners(1)["reader"], Alphabet(model.info.alphabet))
+
+    def settle(outlines: Outlines, load: Callable[[], Pixels]) -> Outlines:
         rightward = unit(ribbons.chord(outlines.ribbons))[:, 0] > _RIGHTWARD
-        photos.outlines[index] = replace(outlines, directed=outlines.directed | rightward)
+        outlines = replace(outlines, directed=outlines.directed | rightward)
         if transcribe and not rightward.all():
-            photos.outlines[index] = _as_read(photos[index], np.flatnonzero(~rightward).tolist(), transcribe)
+            return _as_read(Scene(load(), outlines), np.flatnonzero(~rightward).tolist(), transcribe)
+        return outlines
+
+    return settle
 
 
 def _as_read(scene: Scene, words: list[int], transcribe: Transcriber) -> Outlines:
@@ -35,7 +41,7 @@ def _as_read(scene: Scene, words: list[int], transcribe: Transcriber) -> Outline
         if ribbons.is_straight(found[word]):  # a box can also start on either of its other two corners
             corners = ribbons.to_polygon(found[word])
             ways += [ribbons.from_quads(np.roll(corners, turn, axis=0)) for turn in (1, 3)]
-        readings = transcribe([cut_strip(scene.pixels, way) for way in ways])
+        readings = transcribe(scene.pixels, ways)
         label = scene.outlines.texts[word].casefold()
         likeness = np.array([Levenshtein.normalized_similarity(r.text.casefold(), label) for r in readings])
         runner_up, best = np.argsort(likeness)[-2:]

@@ -1,30 +1,116 @@
-"""The recipe that `textspot train` follows when it is given none."""
+"""`textspot train` without a recipe: learn from a user's photos, and keep the result only if it reads them better."""
 
+import logging
+import re
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from textspot.core.model_folder import Model
+import safetensors.torch
+from torch import Tensor, nn
+
+from textspot.core.alphabet import Alphabet, spell
+from textspot.core.model_folder import Model, ModelInfo, stored_files
+from textspot.data.dataset import read_dataset, write_labels
+from textspot.data.sources import open_dataset
+from textspot.models.stored import write_tensors
+from textspot.training.export import trained_files
+from textspot.training.group import process_group, wait_for_all
+from textspot.training.holdout import split
 from textspot.training.recipe import Augmentation, RealData, Recipe, Schedule, Stage
+from textspot.training.run import Run
+from textspot.training.stage import START_FILE
+from textspot.training.verdict import Marks, Verdict, examiner
+
+logger = logging.getLogger(__name__)
 
 _UNTIL_TIME_IS_UP = 10**6
-_MINUTES = 10
 _LARGEST_SHORT_SIDE = 896  # both papers train below their test size
+_SHARES_OF_CHANGE = (1.0, 0.6)  # the second is an average with the starting weights, which forgets less
+_LINE = re.compile(r"\s|[\u3040-\u9fff]{2}")
+_LINE_SHARE = 0.2  # of the labels, past which they are taken for lines
 
 
-def fine_tuning(dataset: Path, model: Model) -> Recipe:
-    """Go on from a model, gently. The compact family also gets drawn text, so that less is forgotten."""
-    datasets, steps = (RealData(path=dataset),), _UNTIL_TIME_IS_UP
-    if model.info.family == "compact":
-        stage = Stage(
-            datasets=datasets,
-            detector=Schedule(steps=steps, batch_size=12, real_share=0.5, learning_rate=2e-4),
-            reader=Schedule(steps=steps, batch_size=48, real_share=0.3, learning_rate=2e-4),
-        )
-    else:
-        side = min(model.info.settings.short_side, _LARGEST_SHORT_SIDE)
-        stage = Stage(
-            datasets=datasets,
-            augmentation=Augmentation(short_sides=tuple(max(side * n // 8, 32) for n in range(5, 9)), crop_share=0.5),
-            network=Schedule(steps=steps, batch_size=1, optimiser="adamw", learning_rate=1e-5, weight_decay=1e-4),
-        )
-    recipe = Recipe(family=model.info.family, start=str(model.folder), grow_alphabet=True, stages=(stage,))
-    return recipe.within(_MINUTES)
+@dataclass(frozen=True)
+class FineTuning:
+    dataset: Path
+    start: Model
+    minutes: float = 10
+    fonts: tuple[Path, ...] = ()
+    languages: tuple[str, ...] = ()  # to draw, beside the Latin mix
+
+    def __call__(self, run: Run) -> Verdict | None:
+        """Under torchrun, only the first process writes the model and gives a verdict. Raises TextspotError."""
+        run.check_folder()
+        with process_group(run.chosen_device) as leads:
+            is_aside = leads and self._set_aside(run)
+            wait_for_all()
+            info, network = run.learn(self._recipe(run.work / "taught"))
+        if not leads:
+            return None
+        logger.info("Comparing the model with the one that it started from")
+        examine = examiner(run.work / ("aside" if is_aside else "taught"), run.cache, run.chosen_device)
+        before = examine(self.start)
+        trials = [(examine(model), state) for model, state in _candidates(info, network, run)]
+        after, state = max(trials, key=lambda trial: _merit(trial[0], before))
+        verdict = Verdict(before, after, is_aside)
+        if verdict.is_worse:
+            run.finish(self.start.info, stored_files(self.start))
+        else:
+            network.load_state_dict(state)
+            run.finish(info, trained_files(network, info))
+        return verdict
+
+    def _set_aside(self, run: Run) -> bool:
+        taught, aside = split(open_dataset(self.dataset, cache=run.cache), Alphabet(self.start.info.alphabet))
+        write_labels(run.work / "taught", taught)
+        write_labels(run.work / "aside", aside)
+        logger.info("Learning from %d images; %d are set aside to judge by", len(taught), len(aside))
+        return bool(aside)
+
+    def _recipe(self, folder: Path) -> Recipe:
+        """Gentle, and for the compact family mixed with drawn text, so that less is forgotten."""
+        info, steps = self.start.info, _UNTIL_TIME_IS_UP
+        credit = "/".join(self.dataset.resolve().parts[-2:])
+        languages = {"latin": 1.0} | dict.fromkeys(self.languages, 2.0)
+        stage, settings = Stage(datasets=(RealData(path=folder, credit=credit),), languages=languages), {}
+        if info.family == "compact":
+            images = read_dataset(folder).images
+            texts = [spell(word.text).strip() for image in images for word in image.words if not word.ignore]
+            if sum(bool(_LINE.search(text)) for text in texts) > _LINE_SHARE * len(texts):
+                logger.info("The labels are of whole lines, so the model will give lines")
+                settings["by_line"] = True
+            is_new = self.languages or sum(not Alphabet(info.alphabet).covers(t) for t in texts) > 0.02 * len(texts)
+            gentle = Schedule(steps=steps, batch_size=1, warm_up_steps=20, weight_decay=0, fixed_statistics=True)
+            stage = replace(
+                stage,
+                detector=replace(gentle, batch_size=8, real_share=0.5, learning_rate=2e-4),
+                reader=replace(gentle, batch_size=32, real_share=0.4, learning_rate=1e-3 if is_new else 2e-4),
+            )
+        else:
+            side = min(info.settings.short_side, _LARGEST_SHORT_SIDE)
+            sides = tuple(max(side * eighths // 8, 32) for eighths in range(5, 9))
+            stage = replace(
+                stage,
+                augmentation=Augmentation(short_sides=sides, crop_share=0.5),
+                network=Schedule(steps=steps, batch_size=1, optimiser="adamw", learning_rate=1e-5, weight_decay=1e-4),
+            )
+        start = str(self.start.folder)
+        plan = Recipe(stages=(stage,), family=info.family, start=start, settings=settings, fonts=self.fonts)
+        return replace(plan, grow_alphabet=True).within(self.minutes)
+
+
+def _candidates(info: ModelInfo, network: nn.Module, run: Run) -> Iterator[tuple[Model, dict[str, Tensor]]]:
+    first = safetensors.torch.load_file(run.work / "stage-1" / START_FILE)
+    last = {name: tensor.clone() for name, tensor in network.state_dict().items()}
+    for share in _SHARES_OF_CHANGE:
+        state = {name: first[name].lerp(t, share) if t.is_floating_point() else t for name, t in last.items()}
+        network.load_state_dict(state)
+        with tempfile.TemporaryDirectory(dir=run.work) as folder:
+            yield write_tensors(Path(folder), info, network), state
+
+
+def _merit(marks: Marks, before: Marks) -> float:
+    """What is lost on general text counts against what is gained."""
+    return marks.own - max(before.general - marks.general, 0)

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from textspot.core.errors import ModelError
 from textspot.core.families import FAMILIES
-from textspot.core.model_folder import TENSORS_FILE, Model, ModelInfo, refuse_to_overwrite, write_model
+from textspot.core.model_folder import Model, ModelInfo, refuse_to_overwrite
 from textspot.models.family import PaperNetworks, networks_of
 from textspot.models.layers.checkpoint import load_strictly, read_state
-from textspot.models.stored import tensors_file
+from textspot.models.stored import write_tensors
 
 DEFAULT_PRESET = "total-text"
 
@@ -17,7 +17,7 @@ def import_checkpoint(
 ) -> Model:
     """`preset` gives what shapes cannot tell. `alphabet` is a UTF-8 file of characters. Raises ModelError."""
     refuse_to_overwrite(output)
-    characters = alphabet and _read_characters(alphabet)
+    characters = _read_characters(alphabet) if alphabet else None
     state = read_state(checkpoint)
     for name in FAMILIES:
         family = networks_of(name)
@@ -38,7 +38,7 @@ def import_checkpoint(
         licence="That of the imported checkpoint",
         training_data=(f"Imported from {checkpoint.name}",),
     )
-    return write_model(output, info, {TENSORS_FILE: tensors_file(network)})
+    return write_tensors(output, info, network)
 
 
 def _read_characters(path: Path) -> str:

@@ -4,22 +4,26 @@ import logging
 from collections import Counter
 from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from textspot.core.alphabet import Alphabet
+from textspot.core.alphabet import LATIN, Alphabet
 from textspot.core.model_folder import ModelInfo
 from textspot.models.compact.loss import DetectorLoss, ReaderLoss
 from textspot.models.family import Batch, PaperNetworks, networks_of
-from textspot.training.batches import Batches, Fields
+from textspot.training.batches import Fields
 from textspot.training.crops import CropBatches
 from textspot.training.material import Material
 from textspot.training.module import Lesson
 from textspot.training.pictures import PictureBatches
 from textspot.training.recipe import Stage
+from textspot.training.samples import picture_readings, strip_readings
 from textspot.training.strip_batches import StripBatches
 
 logger = logging.getLogger(__name__)
+
+_NEW_ROWS_FACTOR = 4  # on the head's learning rate: new characters start far behind those that are known
 
 
 def lesson_for(
@@ -30,19 +34,28 @@ def lesson_for(
     network.train()
     for piece in (piece for frozen in stage.frozen for piece in family.components(network)[frozen]):
         (piece.eval() if isinstance(piece, nn.Module) else piece).requires_grad_(False)
-    batches: Batches
+    for module in network.modules() if schedule.fixed_statistics else ():
+        module.training &= not isinstance(module, nn.BatchNorm2d)
     if isinstance(family, PaperNetworks):
         _report_unreadable(family, info, material)
         batches = PictureBatches(material, schedule, seed, stage.augmentation, family.size_multiple)
         stream = partial(batches.starting_at, workers=workers)
-        return Lesson(network, lambda batch: family.losses(network, Batch(**batch)), stream, family.rate_factor)
+        sample, side = batches.scene(np.random.default_rng(0)), min(stage.augmentation.short_sides)
+        readings = partial(picture_readings, network, info, sample, side)
+        return Lesson(network, lambda b: family.losses(network, Batch(**b)), stream, family.rate_factor, readings)
     part = network.get_submodule(name).to(memory_format=torch.channels_last)
     if name == "detector":
-        batches, losses = CropBatches(material, schedule, seed), partial(_compact_losses, part, DetectorLoss())
-    else:
-        batches = StripBatches(material, schedule, seed, alphabet)
-        losses = partial(_compact_losses, part, ReaderLoss(alphabet))
-    return Lesson(part, losses, partial(batches.starting_at, workers=workers))
+        stream = partial(CropBatches(material, schedule, seed).starting_at, workers=workers)
+        return Lesson(part, partial(_compact_losses, part, DetectorLoss()), stream)
+    stream = partial(StripBatches(material, schedule, seed, alphabet).starting_at, workers=workers)
+    head_factor = _NEW_ROWS_FACTOR if not set(info.alphabet) <= set(LATIN) else 1
+    return Lesson(
+        part,
+        partial(_compact_losses, part, ReaderLoss(alphabet)),
+        stream,
+        lambda parameter: head_factor if parameter == "head" else 1,
+        partial(strip_readings, part, alphabet),
+    )
 
 
 def _compact_losses(network: nn.Module, loss: nn.Module, batch: Fields) -> dict[str, Tensor]:
@@ -55,7 +68,7 @@ def _compact_losses(network: nn.Module, loss: nn.Module, batch: Fields) -> dict[
 def _report_unreadable(family: PaperNetworks, info: ModelInfo, material: Material) -> None:
     alphabet = Alphabet(info.alphabet)
     for data, photos in material.photos.items():
-        texts = (text for outlines in photos.outlines for text in outlines.texts)
+        texts = (text for outlines in photos.outlines() for text in outlines.texts)
         causes = Counter(family.why_unreadable(info.settings, alphabet, text) for text in texts)
         for cause in filter(None, causes):
             logger.warning(

@@ -1,41 +1,31 @@
-"""What a stage learns from: its datasets, fonts and backgrounds."""
+"""What a stage learns from: its datasets, and what text is drawn in and on."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
 
 from textspot.core.arrays import Random
 from textspot.core.model_folder import Model
-from textspot.data.dataset import Dataset
-from textspot.data.scene import Photos, Scene
-from textspot.data.sources import open_dataset
+from textspot.data.photos import Photos
+from textspot.data.scene import Scene
+from textspot.data.sources import in_parts
 from textspot.synth.backgrounds import Backgrounds
 from textspot.synth.chance import pick_weighted
 from textspot.synth.fonts import Fonts
-from textspot.training.directions import settle_directions
+from textspot.synth.writing import Writing
+from textspot.training.directions import direction_settler
 from textspot.training.recipe import RealData, Recipe, Stage
 
 
 @dataclass(frozen=True)
 class Material:
     photos: dict[RealData, Photos]
-    fonts: Fonts
+    writing: Writing
     backgrounds: Backgrounds
 
     @classmethod
-    def gather(cls, recipe: Recipe, stage: Stage, cache: Path, judge: Model | None = None) -> "Material":
-        """`judge` is a compact model, to settle which way words read."""
-        # The compact family learns from small crops, which take less time than decoding their photos would.
-        decoded = cache if recipe.family == "compact" else None
-        photos = {
-            data: Photos(part_of(open_dataset(data.path, cache=cache), stage.label_fraction, recipe.seed), decoded)
-            for data in stage.datasets
-        }
-        for collection in photos.values():
-            settle_directions(collection, judge)
-        return cls(photos, Fonts(recipe.fonts), Backgrounds(list(photos.values())))
+    def of(cls, recipe: Recipe, stage: Stage, photos: dict[RealData, Photos], *, by_line: bool = False) -> "Material":
+        writing = Writing(Fonts(recipe.fonts), stage.languages, by_line)
+        return cls(photos, writing, Backgrounds(list(photos.values())))
 
     def weight_of(self, data: RealData) -> float:
         return data.weight or len(self.photos[data])
@@ -45,7 +35,15 @@ class Material:
         return photos[int(random.integers(len(photos)))]
 
 
-def part_of(dataset: Dataset, fraction: float, seed: int) -> Dataset:
-    order = np.random.default_rng(seed).permutation(len(dataset.images))
-    kept = sorted(order[: math.ceil(fraction * len(order))])
-    return replace(dataset, images=tuple(dataset.images[index] for index in kept))
+def prepare_photos(recipe: Recipe, stage: Stage, cache: Path, judge: Model | None = None) -> dict[RealData, Photos]:
+    """`judge` is a compact model, to settle which way words read."""
+    return {
+        data: Photos.prepare(
+            in_parts(data.path, cache),
+            cache,
+            decoded=recipe.family == "compact",  # its small crops take less time than decoding their photos would
+            amend=direction_settler(judge),
+            amender=str(judge and judge.info.sha256),
+        ).part(stage.label_fraction, recipe.seed)
+        for data in stage.datasets
+    }

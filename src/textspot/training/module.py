@@ -12,6 +12,7 @@ from lightning import LightningModule
 from torch import Tensor, nn
 
 from textspot.core.errors import TrainingError
+from textspot.models.layers.processes import mean_over, rank_and_count
 from textspot.training.batches import Fields
 from textspot.training.muon import Muon
 from textspot.training.recipe import Schedule
@@ -25,8 +26,9 @@ class Lesson:
 
     network: nn.Module
     losses: Callable[[Fields], dict[str, Tensor]]
-    batches: Callable[[int], Iterator[Fields]]  # from a given step on
+    batches: Callable[[int], Iterator[Fields]]  # from a given batch on
     rate_factor: Callable[[str], float] = lambda _name: 1.0
+    readings: Callable[[Fields], list[str]] = lambda _batch: []
 
 
 def rate_at(schedule: Schedule, step: int, progress: float) -> float:
@@ -38,11 +40,15 @@ def rate_at(schedule: Schedule, step: int, progress: float) -> float:
 
 
 class NetworkTraining(LightningModule):
+    REMEDY = "The last checkpoint is intact: lower the learning rate, and add --resume."
+
     def __init__(self, lesson: Lesson, schedule: Schedule, seed: int = 0) -> None:
         super().__init__()
         self.network = lesson.network
         self.schedule = schedule
-        self.seconds_trained = 0.0
+        self.seconds_trained = self.seconds_waited = 0.0  # the second is for data, since this process began
+        self._batch: Fields = {}
+        self._batches_done = 0
         self._lesson, self._seed = lesson, seed
         self._last_tick = time.monotonic()
 
@@ -53,8 +59,12 @@ class NetworkTraining(LightningModule):
         return min(max(self.global_step / self.schedule.steps, by_time), 1)
 
     def train_dataloader(self) -> Iterator[Fields]:
-        self._last_tick = time.monotonic()
-        yield from self._lesson.batches(self.global_step)
+        self._batches_done = self.global_step * self.schedule.accumulate
+        self._last_tick = asked = time.monotonic()
+        for batch in self._lesson.batches(self._batches_done):
+            self.seconds_waited += time.monotonic() - asked
+            yield batch
+            asked = time.monotonic()
 
     def transfer_batch_to_device(self, batch: Fields, device: torch.device, _index: int) -> Fields:
         return {k: torch.as_tensor(v, device=device) if isinstance(v, np.ndarray) else v for k, v in batch.items()}
@@ -73,27 +83,34 @@ class NetworkTraining(LightningModule):
         return Muon(groups, dtype) if is_muon else torch.optim.AdamW(groups, fused=True)
 
     def training_step(self, batch: Fields, _index: int) -> Tensor:
-        torch.manual_seed((self._seed << 32) + self.global_step)  # so that a resumed run drops the same paths
+        (rank, processes), self._batch = rank_and_count(), batch
+        torch.manual_seed((self._seed << 32) + self._batches_done * processes + rank)  # a resumed run draws the same
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = group["factor"] * rate_at(self.schedule, self.global_step, self.progress)
         terms = self._lesson.losses(batch)
-        total = torch.stack([term.float() for term in terms.values()]).sum()
-        if not torch.isfinite(total):
-            raise TrainingError(
-                f"The loss is not finite at step {self.global_step}. Lower the learning rate and resume."
-            )
-        self.log_dict(terms | {"loss": total})
-        return total
+        loss = torch.stack([term.float() for term in terms.values()]).sum()
+        if not torch.isfinite(loss):
+            raise TrainingError(f"The loss is not finite at step {self.global_step}. {self.REMEDY}")
+        self.log_dict(terms | {"loss": loss})
+        return loss
 
     def on_before_optimizer_step(self, _optimizer: Any) -> None:
         """Lightning's own clipping refuses a fused optimiser."""
         nn.utils.clip_grad_norm_(self.network.parameters(), self.schedule.clip, foreach=True)
 
-    def on_train_batch_end(self, *_: Any) -> None:
+    def finish_batch(self) -> bool:
+        """Returns whether it ended a step. All processes keep one clock, so that they save and stop together."""
+        self._batches_done += 1
+        if self._batches_done % self.schedule.accumulate:
+            return False
         now = time.monotonic()
-        self.seconds_trained += now - self._last_tick
+        self.seconds_trained += float(mean_over(torch.tensor(now - self._last_tick, device=self.device), 1))
         self._last_tick = now
         self.trainer.should_stop = self.progress >= 1
+        return True
+
+    def sample_readings(self) -> list[str]:
+        return self._lesson.readings(self._batch)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["seconds_trained"] = self.seconds_trained

@@ -17,8 +17,8 @@ from textspot.models.family import Part
 from textspot.models.stored import torch_runner
 from textspot.reading.runner import onnx_runner
 from textspot.synth.backgrounds import Backgrounds
-from textspot.synth.fonts import Fonts
 from textspot.synth.scenes import draw_scene
+from textspot.synth.writing import Writing
 
 _SCENES = 3
 _SCENE_SIZE_WH = (480, 360)
@@ -42,10 +42,10 @@ def check_same_words(parts: Mapping[str, Part], graphs: Mapping[str, bytes | Pat
     settings = info.settings
     if hasattr(settings, "short_side"):  # the papers' test sizes would take minutes, and show no more
         settings = replace(settings, short_side=min(settings.short_side, *_SCENE_SIZE_WH))
-    spotting, random, fonts = resolve_name(FAMILIES[info.family].spotting), np.random.default_rng(0), Fonts()
+    spotting, random, writing = resolve_name(FAMILIES[info.family].spotting), np.random.default_rng(0), Writing()
     spotters = [spotting(runners, settings, Alphabet(info.alphabet)) for runners in (originals, exports)]
     for _ in range(_SCENES):
-        pixels = draw_scene(random, fonts, Backgrounds(), _SCENE_SIZE_WH, "signs").pixels
+        pixels = draw_scene(random, writing, Backgrounds(), _SCENE_SIZE_WH, "signs").pixels
         first, second = (spot(pixels) for spot in spotters)
         for words, others in ((first, second), (second, first)):
             clear = {word.text for word in words if word.score > settings.min_score + _CLEAR_MARGIN}

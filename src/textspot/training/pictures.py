@@ -34,4 +34,4 @@ class PictureBatches(Batches):
         if self.material.photos and random.random() < self.schedule.real_share:
             return self.material.photo(random)
         side = min(self._changes.short_sides)
-        return draw_scene(random, self.material.fonts, self.material.backgrounds, (side, side), "signs")
+        return draw_scene(random, self.material.writing, self.material.backgrounds, (side, side), "signs")

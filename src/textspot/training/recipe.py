@@ -9,6 +9,7 @@ from textspot.core.alphabet import Alphabet
 from textspot.core.errors import TrainingError
 from textspot.core.families import FAMILIES, Settings
 from textspot.core.records import build
+from textspot.synth.languages import LATIN_MIX
 
 FRESH_STARTS = ("imagenet", "random")
 
@@ -32,6 +33,7 @@ class Schedule:
     steps: int
     minutes: float | None = None
     batch_size: int  # pictures or crops; for the compact reader, as many columns as this many strips of 128
+    accumulate: int = 1  # batches for each step
     real_share: float = 1.0  # the rest is drawn
     optimiser: Literal["muon", "adamw"] = "muon"
     learning_rate: float = 0.002
@@ -40,11 +42,13 @@ class Schedule:
     drops: tuple[int, ...] | None = None  # steps at which the rate falls to a tenth; without them it falls linearly
     clip: float = 5.0  # on the gradient's norm
     precision: Literal["mixed", "full"] = "mixed"  # "mixed" is bfloat16 where the hardware has it
+    fixed_statistics: bool = False  # batch normalisation keeps those that it has
+    checkpoint_seconds: float = 60
 
     def __post_init__(self) -> None:
         minutes = 1 if self.minutes is None else self.minutes
-        if min(self.steps, self.batch_size, self.learning_rate, self.clip, minutes) <= 0:
-            raise ValueError("steps, minutes, batch_size, learning_rate and clip must be above 0")
+        if min(self.steps, self.batch_size, self.accumulate, self.learning_rate, self.clip, minutes) <= 0:
+            raise ValueError("steps, minutes, batch_size, accumulate, learning_rate and clip must be above 0")
         if min(self.weight_decay, self.warm_up_steps) < 0:
             raise ValueError("weight_decay and warm_up_steps must be 0 or more")
         if not 0 <= self.real_share <= 1:
@@ -71,13 +75,29 @@ class Augmentation:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Adaptation:
+    """A target domain, whose loss is added to the stage's own."""
+
+    path: Path  # a dataset or, if it is not labelled, a folder of pictures
+    weight: float = 1.0
+    labelled: bool = True
+    min_score: float = 0.9  # of the readings that stand in for labels
+
+    def __post_init__(self) -> None:
+        if self.weight <= 0 or not 0 < self.min_score <= 1:
+            raise ValueError("an adaptation's weight must be above 0, and its min_score in (0, 1]")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Stage:
     """Starts from the weights that the stage before it left, with a new optimiser."""
 
     datasets: tuple[RealData, ...] = ()
     label_fraction: float = 1.0  # of each dataset's images; with one seed, a smaller part lies within a larger
     frozen: tuple[str, ...] = ()
+    languages: dict[str, float] = field(default_factory=lambda: {LATIN_MIX: 1.0})  # of drawn text, with weights
     augmentation: Augmentation = field(default_factory=Augmentation)
+    adaptation: Adaptation | None = None
     detector: Schedule | None = None  # the compact family has these two
     reader: Schedule | None = None
     network: Schedule | None = None  # and the others this one
@@ -85,6 +105,8 @@ class Stage:
     def __post_init__(self) -> None:
         if not 0 < self.label_fraction <= 1:
             raise ValueError(f"label_fraction must lie in (0, 1], got {self.label_fraction}")
+        if not self.languages or not all(type(w) in (int, float) and w > 0 for w in self.languages.values()):
+            raise ValueError("languages must be a table of codes and weights above 0, like { zh = 3, latin = 1 }")
         if len({data.weight is None for data in self.datasets}) > 1:
             raise ValueError("give every dataset of a stage a weight, or none")
 
@@ -104,7 +126,7 @@ class Recipe:
     preset: str | None = None  # for a fresh start; a model folder brings its own settings
     settings: dict[str, Any] = field(default_factory=dict)  # changes to those
     alphabet: str | None = None
-    grow_alphabet: bool = False  # by the characters in the labels
+    grow_alphabet: bool = False  # by the characters in the labels, and of the languages that are drawn
     seed: int = 0
     licence: str = "unspecified"
     fonts: tuple[Path, ...] = ()

@@ -2,162 +2,126 @@
 
 import logging
 import shutil
-import signal
-import warnings
-from dataclasses import dataclass
-from multiprocessing.queues import SimpleQueue
+import tempfile
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import cv2
-import safetensors.torch
 import torch
 from torch import nn
 
-from textspot.core.alphabet import Alphabet
-from textspot.core.cores import core_count
-from textspot.core.errors import TextspotError, TrainingError
-from textspot.core.files import replacing
+from textspot.core.errors import TrainingError
 from textspot.core.model_folder import SHIPPED, Model, ModelInfo, read_model, refuse_to_overwrite, write_model
-from textspot.core.progress import show_progress
+from textspot.data.dataset import LABELS_FILE
+from textspot.data.photos import Photos
 from textspot.models.family import networks_of
-from textspot.models.stored import tensors_file
+from textspot.models.stored import write_tensors
 from textspot.reading.runner import Device
+from textspot.training.adaptation import label_by_model
 from textspot.training.export import trained_files
-from textspot.training.fit import fit
-from textspot.training.lessons import lesson_for
-from textspot.training.material import Material
-from textspot.training.module import NetworkTraining
-from textspot.training.recipe import Recipe
+from textspot.training.group import leader_first, process_group
+from textspot.training.material import Material, prepare_photos
+from textspot.training.recipe import RealData, Recipe
+from textspot.training.stage import StageJob, blank_network, run_stage
 from textspot.training.start import describe, earlier_model, first_network
 
 logger = logging.getLogger(__name__)
 
 WORK_FOLDER = "training"
-_CACHE = "decoded"
-_START_FILE = "start.safetensors"
+_CACHE = "photos"
 
 
 @dataclass(frozen=True)
-class _Job:
-    """One stage, as each of its processes gets it."""
+class Run:
+    """Checkpoints and TensorBoard curves go to `output/training`, which reading does not need."""
 
-    recipe: Recipe
-    number: int
-    info: ModelInfo
-    work: Path
-    device: Device
-    verbose: bool
-
-    @property
-    def folder(self) -> Path:
-        return self.work / f"stage-{self.number + 1}"
+    output: Path
+    resume: bool = False
+    device: Device | None = None  # by default, a CUDA GPU if there is one
+    shared_cache: Path | None = None  # for prepared photos, where several runs use the same
+    asks_directions: bool = True  # a model settles which way the labels read
 
     @property
-    def names(self) -> list[str]:
-        return list(self.recipe.stages[self.number].schedules)
+    def work(self) -> Path:
+        return self.output / WORK_FOLDER
 
-    def result_of(self, name: str) -> Path:
-        return self.folder / f"{name}.safetensors"
+    @property
+    def cache(self) -> Path:
+        return self.shared_cache or self.work / _CACHE
+
+    @property
+    def has_begun(self) -> bool:
+        return any(self.work.glob("*/*.ckpt"))
+
+    @property
+    def chosen_device(self) -> Device:
+        if self.device == "cuda" and not torch.cuda.is_available():
+            raise TrainingError("PyTorch finds no CUDA device here. Train on the CPU instead.")
+        return self.device or ("cuda" if torch.cuda.is_available() else "cpu")
+
+    def check_folder(self) -> None:
+        refuse_to_overwrite(self.output)
+        if self.has_begun and not self.resume:
+            raise TrainingError(f"{self.output}: there is an unfinished run there. Add --resume, or choose another.")
+        if self.resume and not self.work.is_dir():
+            raise TrainingError(f"{self.output}: there is no run to resume. Leave out --resume to start one.")
+
+    def learn(self, recipe: Recipe) -> tuple[ModelInfo, nn.Module]:
+        """Every stage's data is opened first, so that a fault in the last shows before days of training."""
+        earlier = earlier_model(recipe)
+        # A compact model from scratch must not learn from another's readings.
+        judge = (earlier if recipe.family == "compact" else read_model(SHIPPED)) if self.asks_directions else None
+        with leader_first():
+            photos = [prepare_photos(recipe, stage, self.cache, judge) for stage in recipe.stages]
+        materials = [Material.of(recipe, *pair) for pair in zip(recipe.stages, photos, strict=True)]
+        info = describe(recipe, earlier, materials)
+        network = blank_network(info) if self.has_begun else first_network(recipe, info, earlier, materials)
+        _check(recipe, network, materials)
+        for number, prepared in enumerate(photos):
+            job = StageJob(recipe, number, info, prepared, self.work, self.chosen_device)
+            with leader_first():
+                job = replace(job, target=self._target(job, network, judge))
+            run_stage(job, network)
+        return info, network
+
+    def _target(self, job: StageJob, network: nn.Module, judge: Model | None) -> Photos | None:
+        stage = job.recipe.stages[job.number]
+        if not (adaptation := stage.adaptation):
+            return None
+        data = RealData(path=adaptation.path if adaptation.labelled else job.folder / "model-labelled")
+        if not adaptation.labelled and not (data.path / LABELS_FILE).exists():
+            if any(job.folder.glob("*.ckpt")):
+                raise TrainingError(f"{data.path}: the run began with these labels, and cannot go on without them.")
+            with tempfile.TemporaryDirectory() as folder:
+                label_by_model(adaptation, write_tensors(Path(folder), job.info, network), data.path, job.device)
+        return prepare_photos(job.recipe, replace(stage, datasets=(data,)), self.cache, judge)[data]
+
+    def finish(self, info: ModelInfo, files: dict[str, bytes]) -> Model:
+        model = write_model(self.output, info, files)
+        shutil.rmtree(self.work / _CACHE, ignore_errors=True)
+        for tensors in self.work.glob("*/*.safetensors"):
+            tensors.unlink()
+        return model
 
 
-def train(recipe: Recipe, output: Path, *, resume: bool = False, device: Device | None = None) -> Model:
-    """Run the stages, with a process for each network, and write a model folder. Raises TextspotError.
+def train(recipe: Recipe, run: Run) -> Model | None:
+    """Run the stages and write a model folder. Under torchrun, only the first process writes it and returns it.
 
-    Checkpoints and TensorBoard curves go to `output/training`, which reading does not need. `device` is by default
-    a CUDA GPU if there is one.
+    Raises TextspotError.
     """
-    work = output / WORK_FOLDER
-    refuse_to_overwrite(output)
-    started = any(work.glob("*/*.ckpt"))
-    if started and not resume:
-        raise TrainingError(f"{output}: there is an unfinished run there. Add --resume, or choose another folder.")
-    if resume and not started:
-        raise TrainingError(f"{output}: there is no checkpoint to resume from. Leave out --resume to start.")
-    if device == "cuda" and not torch.cuda.is_available():
-        raise TrainingError("PyTorch finds no CUDA device here. Train on the CPU instead.")
-    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-    info, network = _prepare(recipe, work, resume=resume)
-    for number in range(len(recipe.stages)):
-        _run_stage(_Job(recipe, number, info, work, device, logger.isEnabledFor(logging.INFO)), network)
-    model = write_model(output, info, trained_files(network, info))
-    shutil.rmtree(work / _CACHE, ignore_errors=True)
-    for tensors in work.glob("*/*.safetensors"):
-        tensors.unlink()
-    return model
+    run.check_folder()
+    with process_group(run.chosen_device) as leads:
+        info, network = run.learn(recipe)
+    return run.finish(info, trained_files(network, info)) if leads else None
 
 
-def _prepare(recipe: Recipe, work: Path, *, resume: bool) -> tuple[ModelInfo, nn.Module]:
-    """Every stage's data is opened first, so that a fault in the last shows before days of training."""
-    earlier = earlier_model(recipe)
-    materials = [Material.gather(recipe, stage, work / _CACHE) for stage in recipe.stages]
-    info = describe(recipe, earlier, materials)
-    network = _blank_network(info) if resume else first_network(recipe, info, earlier, materials)
-    components = networks_of(info.family).components(network)
-    for stage in recipe.stages:
+def _check(recipe: Recipe, network: nn.Module, materials: list[Material]) -> None:
+    components = networks_of(recipe.family).components(network)
+    for stage, material in zip(recipe.stages, materials, strict=True):
         if not set(stage.frozen) < components.keys():
             raise TrainingError(f"frozen must name some of {', '.join(components)}, got {', '.join(stage.frozen)}.")
-    return info, network
-
-
-def _blank_network(info: ModelInfo) -> nn.Module:
-    return networks_of(info.family).build(info.settings, Alphabet(info.alphabet))
-
-
-def _run_stage(job: _Job, network: nn.Module) -> None:
-    """Leaves the stage's weights in `network`. Whatever an earlier attempt finished is kept."""
-    if not any(job.folder.glob("*.ckpt")):
-        _save(network, job.folder / _START_FILE)
-    _load(network, job.folder / _START_FILE)
-    if not all(job.result_of(name).exists() for name in job.names):
-        errors = torch.multiprocessing.get_context("spawn").SimpleQueue()
-        try:
-            torch.multiprocessing.spawn(_work, (job, errors), len(job.names))
-        except torch.multiprocessing.ProcessExitedException as error:
-            stopped = f"Training stopped ({error}). Go on from its last checkpoint with --resume."
-            raise TrainingError(stopped if errors.empty() else errors.get()) from error
-    for name in job.names:
-        _load(network if name == "network" else network.get_submodule(name), job.result_of(name))
-
-
-def _save(network: nn.Module, path: Path) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(tensors_file(network))
-
-
-def _load(network: nn.Module, path: Path) -> None:
-    try:
-        network.load_state_dict(safetensors.torch.load_file(path))
-    except RuntimeError as error:
-        raise TrainingError(f"{path}: this run began with other settings or labels. Restore them to resume.") from error
-
-
-def _work(index: int, job: _Job, errors: "SimpleQueue[str]") -> None:
-    """The body of one network's process."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C and the parent's death both come as this: stop at once
-    if job.verbose:
-        show_progress()
-    logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
-    warnings.filterwarnings("ignore", module="lightning")
-    cv2.setNumThreads(1)
-    try:
-        if not job.result_of(job.names[index]).exists():
-            _train_network(job.names[index], job)
-    except (TextspotError, OSError) as error:
-        errors.put(str(error))
-        raise SystemExit(1) from error
-
-
-def _train_network(name: str, job: _Job) -> None:
-    recipe, stage = job.recipe, job.recipe.stages[job.number]
-    cores = max(core_count() // len(job.names), 1)
-    threads = cores if job.device == "cpu" else 1  # a GPU leaves the other cores free to make batches
-    torch.set_num_threads(threads)
-    network = _blank_network(job.info)
-    _load(network, job.folder / _START_FILE)
-    # A compact model from scratch must not learn from another's readings.
-    judge = earlier_model(recipe) if recipe.family == "compact" else read_model(SHIPPED)
-    material = Material.gather(recipe, stage, job.work / _CACHE, judge)
-    seed = recipe.seed + 1000 * job.number
-    lesson = lesson_for(name, network, job.info, stage, material, seed=seed, workers=cores - threads)
-    fit(NetworkTraining(lesson, stage.schedules[name], seed), job.folder / f"{name}.ckpt", job.device)
-    _save(lesson.network, job.result_of(name))
+        if stage.adaptation and not stage.adaptation.path.exists():
+            raise TrainingError(f"{stage.adaptation.path}: No such file or folder.")
+        pictures = (outlines for photos in material.photos.values() for outlines in photos.outlines())
+        if stage.datasets and not any(outlines.texts for outlines in pictures):
+            names = ", ".join(str(data.path) for data in stage.datasets)
+            raise TrainingError(f"{names}: there is no word to learn from. Each is empty or marked as `ignore`.")

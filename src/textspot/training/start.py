@@ -1,6 +1,7 @@
 """The model that a run starts from: new, or an earlier one fitted to the recipe's settings and alphabet."""
 
 import logging
+import math
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -22,6 +23,7 @@ from textspot.training.recipe import FRESH_STARTS, Recipe
 
 logger = logging.getLogger(__name__)
 
+_SAMPLE = 2000  # of each dataset's images, to begin from
 _DRAWN_SCENES = 200  # to begin from, in a run that has no datasets
 
 
@@ -42,10 +44,11 @@ def describe(recipe: Recipe, earlier: Model | None, materials: Sequence[Material
     alphabet = recipe.alphabet or (earlier.info.alphabet if earlier else FAMILIES[recipe.family].alphabet)
     if recipe.grow_alphabet:
         family = networks_of(recipe.family)
-        texts = {text for outlines in _labelled(materials) for text in outlines.texts}
+        drawn = (character for material in materials for character in material.writing.characters)
+        texts = chain(drawn, (text for outlines in _labelled(materials) for text in outlines.texts))
         needed = {character for text in texts for character in family.characters_of(settings, text)}
         if new := "".join(sorted(c for c in needed - set(alphabet) if c.isprintable())):
-            logger.info("The alphabet grows by %d characters from the labels: %s", len(new), new[:60])
+            logger.info("The alphabet grows by %d characters: %s", len(new), new[:60])
             alphabet += new
     data = [*(earlier.info.training_data if earlier else ()), *_credits(recipe, materials)]
     return ModelInfo(
@@ -62,13 +65,17 @@ def _credits(recipe: Recipe, materials: Sequence[Material]) -> Iterator[str]:
         yield f"Backbone from {Path(recipe.backbone).name}" if recipe.backbone else "Backbone from timm, on ImageNet-1k"
     for stage, material in zip(recipe.stages, materials, strict=True):
         yield from (data.credit or "/".join(data.path.resolve().parts[-2:]) for data in stage.datasets)
+        if target := stage.adaptation:
+            yield "/".join(target.path.resolve().parts[-2:]) + ("" if target.labelled else ", model-labelled")
         if not stage.datasets or any(schedule.real_share < 1 for schedule in stage.schedules.values()):
-            families = len(material.fonts.families)
+            families = len(material.writing.fonts.families)
             yield f"Synthetic text in {families} font families, with wordfreq's words (CC BY-SA 4.0)"
 
 
-def _labelled(materials: Sequence[Material]) -> Iterator[Outlines]:
-    return chain.from_iterable(photos.outlines for material in materials for photos in material.photos.values())
+def _labelled(materials: Sequence[Material], most: float = math.inf) -> Iterator[Outlines]:
+    """Of each dataset's images, at most this many."""
+    for photos in (photos for material in materials for photos in material.photos.values()):
+        yield from photos.part(min(most / len(photos), 1), 0).outlines()
 
 
 def first_network(recipe: Recipe, info: ModelInfo, earlier: Model | None, materials: Sequence[Material]) -> nn.Module:
@@ -78,7 +85,7 @@ def first_network(recipe: Recipe, info: ModelInfo, earlier: Model | None, materi
     if earlier:
         carry_over(earlier, network, info)
     else:
-        outlines = list(_labelled(materials)) or _drawn(recipe, materials[0])
+        outlines = list(_labelled(materials, _SAMPLE)) or _drawn(recipe, materials[0])
         family.begin(network, outlines, (recipe.backbone or "imagenet") if recipe.start == "imagenet" else None)
     return network
 

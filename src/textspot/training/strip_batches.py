@@ -1,6 +1,7 @@
 """The reader's batches: real and drawn strips, grouped by width so that none needs padding."""
 
 import logging
+from array import array
 from dataclasses import dataclass
 
 import cv2
@@ -9,12 +10,12 @@ import numpy as np
 from textspot.core import ribbon as ribbons
 from textspot.core import strips
 from textspot.core.alphabet import Alphabet
-from textspot.core.arrays import Floats, Random
+from textspot.core.arrays import Floats, Indices, Random
 from textspot.core.compact import STRIP_HEIGHT, STRIP_WIDTH_MULTIPLE
 from textspot.data.scene import Outlines
 from textspot.reading.order import find_successors
 from textspot.synth.camera import photograph
-from textspot.synth.chance import log_uniform, pick, pick_weighted
+from textspot.synth.chance import log_uniform, pick_weighted
 from textspot.synth.strips import StripMaker, jitter, jittered_width
 from textspot.training.batches import Batches, Fields
 from textspot.training.material import Material
@@ -50,31 +51,33 @@ class StripBatches(Batches):
     def __init__(self, material: Material, schedule: Schedule, seed: int, alphabet: Alphabet) -> None:
         super().__init__(material, schedule, seed)
         self._alphabet = alphabet
-        self._words = {data: words for data in material.photos if (words := self._usable_words(data))}
+        self._words = {data: words for data in material.photos if len(words := self._usable_words(data))}
 
-    def _usable_words(self, data: RealData) -> list[tuple[int, int]]:
-        words, undirected, unspellable = [], 0, 0
-        for image, outlines in enumerate(self.material.photos[data].outlines):
+    def _usable_words(self, data: RealData) -> Indices:
+        """(N, 2): each word's image, and its number there."""
+        words, undirected, unspellable = array("i"), 0, 0
+        for image, outlines in enumerate(self.material.photos[data].outlines()):
             for word, text in enumerate(outlines.texts):
                 if not outlines.directed[word]:
                     undirected += 1
                 elif not self._alphabet.covers(text):
                     unspellable += 1
                 else:
-                    words.append((image, word))
+                    words.extend((image, word))
+        pairs = np.reshape(words, (-1, 2))
         logger.log(
-            logging.INFO if len(words) > undirected + unspellable else logging.WARNING,
+            logging.INFO if len(pairs) > undirected + unspellable else logging.WARNING,
             "%s: the reader learns from %d words, and leaves out %d whose reading direction is unknown and %d "
             "with characters outside the alphabet",
-            *(data.path, len(words), undirected, unspellable),
+            *(data.path, len(pairs), undirected, unspellable),
         )
-        return words
+        return pairs
 
     def __getitem__(self, index: int) -> list[Fields]:
         return list(map(self._collate, self._group(np.random.default_rng([self.seed, 1, index]))))
 
     def _group(self, random: Random) -> list[list[_Sample]]:
-        draw = StripMaker(random, self.material.fonts, self.material.backgrounds)
+        draw = StripMaker(random, self.material.writing, self.material.backgrounds)
         samples: list[_Sample] = []
         columns = self.schedule.batch_size * _COLUMNS_PER_STRIP * _BATCHES_SORTED_TOGETHER
         while columns > 0 or len(samples) < _BATCHES_SORTED_TOGETHER:
@@ -94,7 +97,7 @@ class StripBatches(Batches):
 
     def _real(self, random: Random) -> _Sample:
         data = pick_weighted(random, {data: self.material.weight_of(data) for data in self._words})
-        image, word = pick(random, self._words[data])
+        image, word = self._words[data][int(random.random() * len(self._words[data]))].tolist()
         scene = self.material.photos[data][image]
         ribbon, text = scene.outlines.ribbons[word], scene.outlines.texts[word]
         if random.random() < _PAIR_SHARE and (pair := _with_next_word(scene.outlines, word)):

@@ -66,14 +66,18 @@ class Detector(nn.Module):
         self.stem.load_state_dict(nn.Sequential(backbone.conv_stem, backbone.bn1).state_dict())
         self.stages.load_state_dict(backbone.blocks[:4].state_dict())
 
+    def backbone_maps(self, pictures: Tensor) -> list[Tensor]:
+        features = [self.stem(pictures)]
+        for stage in self.stages:
+            features.append(stage(features[-1]))
+        return features[1:]
+
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         """RGB in [-2, 2], (B, 3, H, W) -> core logits (B, 1, H/2, W/2) and geometry (B, C, H/4, W/4).
 
         H and W are multiples of 32.
         """
-        features = [self.stem(pictures)]
-        for stage in self.stages:
-            features.append(stage(features[-1]))
+        features = self.backbone_maps(pictures)
         merged = features.pop()
         for merge in self.merges:
             merged = merge(merged, features.pop())

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.export import Dim
 
 from textspot.core.alphabet import Alphabet
-from textspot.core.compact import SIZE_MULTIPLE, STRIP_HEIGHT, STRIP_WIDTH_MULTIPLE, CompactSettings
+from textspot.core.arrays import Pixels
+from textspot.core.compact import SIZE_MULTIPLE, STRIP_HEIGHT, STRIP_WIDTH_MULTIPLE, CompactSettings, detector_input
 from textspot.data.scene import Outlines
 from textspot.models.compact.detector import Detector
 from textspot.models.compact.reader import Reader
@@ -36,6 +37,9 @@ class Compact(Networks):
     def begin(self, network: Any, outlines: Iterable[Outlines], backbone: str | None) -> None:
         if backbone:
             network["detector"].load_backbone(backbone)
+
+    def backbone_maps(self, network: Any, pixels: Pixels) -> Sequence[Tensor]:
+        return network["detector"].backbone_maps(torch.from_numpy(detector_input(pixels[None])))
 
     def character_rows(self, settings: CompactSettings, alphabet: Alphabet) -> dict[str, Sequence[str]]:
         return {"reader.head": alphabet.parts}

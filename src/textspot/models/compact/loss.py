@@ -6,6 +6,7 @@ from torch.nn import functional as F
 
 from textspot.core import compact
 from textspot.core.alphabet import BLANK, Alphabet
+from textspot.models.layers.processes import mean_over, total
 
 
 class DetectorLoss(nn.Module):
@@ -14,23 +15,24 @@ class DetectorLoss(nn.Module):
         logits, geometry = outputs[0][:, 0], outputs[1].permute(0, 2, 3, 1)  # (B, H/2, W/2), (B, H/4, W/4, C)
         core, weight, wanted = batch["core"], batch["core_weight"], batch["geometry"]
         ink = (core * weight).sum() + 0.005 * core.numel()  # keeps a batch without words finite
+        wrongness = F.binary_cross_entropy_with_logits(logits, core, weight, reduction="sum")
         chance = logits.sigmoid()
-        dice = 1 - (2 * (chance * core * weight).sum() + 1) / (((chance.square() + core.square()) * weight).sum() + 1)
+        shared, both = total((chance * core * weight).sum()), total(((chance.square() + core.square()) * weight).sum())
         small = F.binary_cross_entropy_with_logits(
             geometry[..., compact.SMALL_TEXT], wanted[..., compact.SMALL_TEXT], batch["small_weight"]
         )
 
         on_words = batch["geometry_weight"] > 0
         shares = batch["geometry_weight"][on_words]
-        shares = shares / (shares.sum() + 1)
+        shares = shares / (total(shares.sum()) + 1)
         errors = geometry[on_words] - wanted[on_words]  # (cells, C)
         return {
-            "core": 0.7 * F.binary_cross_entropy_with_logits(logits, core, weight, reduction="sum") / ink + dice,
-            "small": 3 * small,
-            "height": 1.5 * shares @ errors[:, compact.LOG_HEIGHT].abs(),
-            "axis": 0.4 * shares @ errors[:, compact.AXIS].abs().sum(dim=1),
-            "up": 0.25 * shares @ errors[:, compact.UP].square().sum(dim=1),
-            "slant": 0.5 * shares @ errors[:, compact.SLANT].abs(),
+            "core": 0.7 * mean_over(wrongness, ink) + 1 - (2 * shared + 1) / (both + 1),
+            "small": 3 * mean_over(small, 1),
+            "height": 1.5 * total(shares @ errors[:, compact.LOG_HEIGHT].abs()),
+            "axis": 0.4 * total(shares @ errors[:, compact.AXIS].abs().sum(dim=1)),
+            "up": 0.25 * total(shares @ errors[:, compact.UP].square().sum(dim=1)),
+            "slant": 0.5 * total(shares @ errors[:, compact.SLANT].abs()),
         }
 
 
@@ -51,7 +53,7 @@ class ReaderLoss(nn.Module):
         exact = _ctc(logits[~loose].log_softmax(dim=-1), classes[~loose], lengths[~loose])
         relaxed = _ctc((merged + 1e-20).log(), self.loose_classes[classes[loose]], lengths[loose])
         characters = lengths.sum() + len(lengths)
-        return {"exact": exact / characters, "loose": relaxed / characters}
+        return {"exact": mean_over(exact, characters), "loose": mean_over(relaxed, characters)}
 
 
 def _ctc(log_chances: Tensor, classes: Tensor, lengths: Tensor) -> Tensor:

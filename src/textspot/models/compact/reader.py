@@ -72,12 +72,12 @@ class Reader(nn.Module):
         self.embed = nn.Linear(third * STRIP_HEIGHT // 8, width)
         self.mixers = nn.Sequential(*(_Mixer(width) for _ in range(settings.reader_layers)))
         self.norm = nn.LayerNorm(width)
-        composition = torch.from_numpy(alphabet.composition())  # (V, parts)
-        self.register_buffer("composition", composition, persistent=False)
-        self.head = nn.Parameter(0.02 * torch.randn(composition.shape[1], width))
+        self.register_buffer("composition", torch.from_numpy(alphabet.composition()), persistent=False)
+        self.head = nn.Parameter(0.02 * torch.randn(len(alphabet.parts), width))
 
     def forward(self, strips: Tensor) -> Tensor:
         """(B, 1, 32, W) -> logits (B, W/4, V), with the CTC blank first."""
         columns = self.convolutions(strips).permute(0, 3, 2, 1).flatten(2)  # (B, T, 4 C)
         steps = self.norm(self.mixers(self.embed(columns).float()))
-        return F.linear(steps, self.composition @ self.head).float()
+        classes = F.embedding(self.composition, F.pad(self.head, (0, 0, 0, 1))).sum(dim=1)  # (V, C)
+        return F.linear(steps, classes).float()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import torch
 from scipy.optimize import linear_sum_assignment
-from torch import Tensor, distributed
+from torch import Tensor
 
 _WORST_COST = 1e9
 
@@ -22,12 +22,3 @@ def assign(costs: Tensor) -> Match:
     finite = costs.detach().float().nan_to_num(_WORST_COST, _WORST_COST, -_WORST_COST)
     predictions, words = linear_sum_assignment(finite.cpu().numpy())
     return Match(torch.from_numpy(predictions).to(costs.device), torch.from_numpy(words).to(costs.device))
-
-
-def mean_word_count(count: int, device: torch.device) -> float:
-    """What losses are divided by: a batch's words, averaged over the training processes, and at least 1."""
-    if not (distributed.is_available() and distributed.is_initialized()):
-        return max(float(count), 1.0)
-    total = torch.tensor(float(count), device=device)
-    distributed.all_reduce(total)
-    return max(total.item() / distributed.get_world_size(), 1.0)

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from textspot.models.layers.boxes import in_ignored, iou
+from textspot.models.layers.processes import mean_over
 from textspot.models.swintextspotter.proposals import Anchors, deltas_between
 from textspot.models.swintextspotter.targets import Targets
 
@@ -44,6 +45,6 @@ def anchor_losses(anchors: Anchors, batch: Sequence[Targets]) -> dict[str, Tenso
         wanted = deltas_between(anchors.boxes_xyxy[positives], targets.boxes_xyxy[words[positives]])
         moving.append((deltas[positives] - wanted).abs().sum())
     return {
-        "anchor_score": 2 * torch.stack(scoring).mean() / _SAMPLES,
-        "anchor_box": 5 * torch.stack(moving).mean() / _SAMPLES,
+        "anchor_score": 2 * mean_over(torch.stack(scoring).sum(), len(batch) * _SAMPLES),
+        "anchor_box": 5 * mean_over(torch.stack(moving).sum(), len(batch) * _SAMPLES),
     }

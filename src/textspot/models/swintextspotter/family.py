@@ -9,6 +9,8 @@ from torch.export import Dim
 
 from textspot.core import ribbon as ribbons
 from textspot.core.alphabet import Alphabet
+from textspot.core.arrays import Pixels
+from textspot.core.paper_input import network_input
 from textspot.core.spelling import spelt
 from textspot.core.swintextspotter import MASK_SIDE, SIZE_MULTIPLE, STRIDES, SwinTextSpotterSettings
 from textspot.data.scene import Outlines
@@ -50,6 +52,9 @@ class SwinTextSpotterFamily(PaperNetworks):
             "recogniser": Part(network.recogniser, words, (any_count, None, any_count, any_count, any_count)),
             "decoder": Part(network.decoder, step, (any_count,) * 4),
         }
+
+    def backbone_maps(self, network: SwinTextSpotter, pixels: Pixels) -> Sequence[Tensor]:
+        return network.detector.backbone(torch.from_numpy(network_input([pixels])))
 
     def character_rows(self, settings: SwinTextSpotterSettings, alphabet: Alphabet) -> dict[str, Sequence[str]]:
         rows = ["stop", *alphabet.characters, *(f"spare {index}" for index in range(settings.spare_classes))]

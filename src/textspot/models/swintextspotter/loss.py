@@ -10,7 +10,8 @@ from torch.nn import functional as F
 from textspot.core.swintextspotter import STOP
 from textspot.models.layers.boxes import giou, in_ignored
 from textspot.models.layers.focal import focal_cost, focal_loss
-from textspot.models.layers.matching import Match, assign, mean_word_count
+from textspot.models.layers.matching import Match, assign
+from textspot.models.layers.processes import mean_over
 from textspot.models.swintextspotter.anchor_loss import anchor_losses
 from textspot.models.swintextspotter.detector import Detection, Guess
 from textspot.models.swintextspotter.masks import MaskBasis
@@ -27,14 +28,13 @@ def losses(network: SwinTextSpotter, pictures: Tensor, batch: Sequence[Targets])
     detection = network.detector.detect(pictures, sizes_hw)
     corners = sizes_hw.flip(1).repeat(1, 2).float()
     words = sum(min(len(targets.boxes_xyxy), network.settings.queries) for targets in batch)
-    word_count = mean_word_count(words, pictures.device)
     with torch.autocast(pictures.device.type, enabled=False):
         terms = {} if detection.anchors is None else anchor_losses(detection.anchors, batch)
         for stage, guess in enumerate(detection.guesses):
             matches = [match(guess, picture, targets, corners[picture]) for picture, targets in enumerate(batch)]
             sums = _stage_sums(guess, matches, batch, corners, network.detector.basis)
-            terms |= {f"{name}_{stage}": total / word_count for name, total in sums.items()}
-    return terms | {"text": _TEXT_WEIGHT * _text_loss(network, detection, matches, batch)}
+            terms |= {f"{name}_{stage}": mean_over(total, words) for name, total in sums.items()}
+    return terms | {"text": _TEXT_WEIGHT * mean_over(*_text_loss(network, detection, matches, batch))}
 
 
 @torch.no_grad()
@@ -84,8 +84,8 @@ def _stage_sums(
 
 def _text_loss(
     network: SwinTextSpotter, detection: Detection, matches: Sequence[Match], batch: Sequence[Targets]
-) -> Tensor:
-    """Each word is read from its true box and mask, with the query that the last stage matched to it."""
+) -> tuple[Tensor, int]:
+    """A sum, and over how many words. Each is read from its true box and mask, with the query matched to it."""
     detector, last = network.detector, detection.guesses[-1]
     owners, matched = _pairs(matches)
     queries = (last.queries if detector.confer is None else detector.confer(last.queries))[owners, matched]
@@ -101,8 +101,8 @@ def _text_loss(
     taught = readable & (ranks <= network.settings.taught_words)
     if not taught.any():  # training on several devices needs a gradient for every parameter
         idle = [queries, *network.recogniser.parameters(), *network.decoder.parameters()]
-        return 0 * torch.stack([tensor.float().sum() for tensor in idle]).sum()
+        return 0 * torch.stack([tensor.float().sum() for tensor in idle]).sum(), 0
     words = (rows[taught] for rows in (owners, boxes, masks, queries))
     memory, keys = network.recogniser.encode(detection.pyramid, *words)
     logits = network.decoder.taught(memory, keys, labels[taught])
-    return F.cross_entropy(logits.flatten(0, 1), labels[taught].flatten(), reduction="sum") / len(logits)
+    return F.cross_entropy(logits.flatten(0, 1), labels[taught].flatten(), reduction="sum"), len(logits)

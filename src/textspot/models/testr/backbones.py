@@ -119,7 +119,8 @@ class Backbone(nn.Module):
         self.kind = settings.backbone
         trunks = {"swin-t": lambda: Swin(outputs=(1, 2, 3)), "resnet-50": ResNet, "vit-tiny": ViT, "convnet": ConvNet}
         trunk: Any = trunks[self.kind]()
-        self.pretrained, self.fresh = (trunk, None) if self.kind in IMAGENET_NAMES else (None, trunk)
+        self.pretrained: Any = trunk if self.kind in IMAGENET_NAMES else None
+        self.fresh: Any = None if self.kind in IMAGENET_NAMES else trunk
         self.channels: tuple[int, ...] = trunk.channels
         self.dilated = nn.ModuleList(
             DilatedBlock(c) if settings.dilated_block else nn.Identity() for c in self.channels

@@ -7,6 +7,8 @@ from torch import Tensor, nn
 from torch.export import Dim
 
 from textspot.core.alphabet import Alphabet
+from textspot.core.arrays import Pixels
+from textspot.core.paper_input import network_input
 from textspot.core.testr import TESTRSettings
 from textspot.data.scene import Outlines
 from textspot.models.family import Batch, Imported, PaperNetworks, Part
@@ -25,6 +27,9 @@ class TESTRFamily(PaperNetworks):
             return (torch.randn(1, 3, height, width),)
 
         return {"network": Part(Reading(network), example, ({2: Dim.DYNAMIC, 3: Dim.DYNAMIC},))}
+
+    def backbone_maps(self, network: TESTR, pixels: Pixels) -> Sequence[Tensor]:
+        return network.backbone(torch.from_numpy(network_input([pixels])))
 
     def character_rows(self, settings: TESTRSettings, alphabet: Alphabet) -> dict[str, Sequence[str]]:
         rows = [*alphabet.characters, "unknown", "padding"]

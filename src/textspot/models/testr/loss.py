@@ -12,7 +12,8 @@ from torch.nn import functional as F
 from textspot.core.testr import TESTRSettings
 from textspot.models.layers.boxes import cxcywh_to_xyxy, enclosing_xyxy, giou, in_ignored
 from textspot.models.layers.focal import focal_cost, focal_loss
-from textspot.models.layers.matching import Match, assign, mean_word_count
+from textspot.models.layers.matching import Match, assign
+from textspot.models.layers.processes import mean_over
 from textspot.models.testr.network import Predictions
 from textspot.models.testr.targets import UNTAUGHT, Targets
 
@@ -37,7 +38,7 @@ def match_queries(logits: Tensor, points: Tensor, words: Targets) -> Match:
 
 def losses(predictions: Predictions, targets: Sequence[Targets], settings: TESTRSettings) -> dict[str, Tensor]:
     """Weighted terms. The last decoder layer's have plain names, and earlier layers' end in their number."""
-    count = mean_word_count(sum(len(words.boxes) for words in targets), predictions.points.device)
+    count = sum(len(words.boxes) for words in targets)
     terms = _proposal_terms(predictions.token_logits, predictions.token_boxes, targets, count)
     layers = zip(predictions.point_logits, predictions.points, predictions.character_logits, strict=True)
     for layer, (logits, points, character_logits) in enumerate(layers):
@@ -50,19 +51,22 @@ def losses(predictions: Predictions, targets: Sequence[Targets], settings: TESTR
             reduction="sum",
         )
         suffix = f"_{layer}" if layer < len(predictions.points) - 1 else ""
-        terms[f"class{suffix}"] = pairs.class_loss(logits, enclosing_xyxy(points.detach())) / count
-        terms[f"points{suffix}"] = _DISTANCE_WEIGHT * (points[pairs.chosen] - wanted_points).abs().sum() / count
-        terms[f"text{suffix}"] = _TEXT_WEIGHTS[settings.outline] * text / (wanted_classes != UNTAUGHT).sum().clamp(1)
+        terms[f"class{suffix}"] = mean_over(pairs.class_loss(logits, enclosing_xyxy(points.detach())), count)
+        terms[f"points{suffix}"] = _DISTANCE_WEIGHT * mean_over(
+            (points[pairs.chosen] - wanted_points).abs().sum(), count
+        )
+        terms[f"text{suffix}"] = _TEXT_WEIGHTS[settings.outline] * mean_over(text, (wanted_classes != UNTAUGHT).sum())
     return terms
 
 
-def _proposal_terms(logits: Tensor, boxes: Tensor, targets: Sequence[Targets], count: float) -> dict[str, Tensor]:
+def _proposal_terms(logits: Tensor, boxes: Tensor, targets: Sequence[Targets], count: int) -> dict[str, Tensor]:
     pairs = _Pairs([match_tokens(*picture) for picture in zip(logits, boxes, targets, strict=True)], targets)
     found, wanted = boxes[pairs.chosen], pairs.wanted("boxes")
+    overlaps = giou(cxcywh_to_xyxy(found), cxcywh_to_xyxy(wanted))
     return {
-        "proposal_class": pairs.class_loss(logits[..., None], cxcywh_to_xyxy(boxes.detach())) / count,
-        "proposal_box": _DISTANCE_WEIGHT * (found - wanted).abs().sum() / count,
-        "proposal_giou": _GIOU_WEIGHT * (1 - giou(cxcywh_to_xyxy(found), cxcywh_to_xyxy(wanted))).sum() / count,
+        "proposal_class": mean_over(pairs.class_loss(logits[..., None], cxcywh_to_xyxy(boxes.detach())), count),
+        "proposal_box": _DISTANCE_WEIGHT * mean_over((found - wanted).abs().sum(), count),
+        "proposal_giou": _GIOU_WEIGHT * mean_over((1 - overlaps).sum(), count),
     }
 
 

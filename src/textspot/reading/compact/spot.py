@@ -11,18 +11,17 @@ from textspot.core import ribbon as ribbons
 from textspot.core import strips
 from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Floats, Pixels
-from textspot.core.compact import STRIP_WIDTH_MULTIPLE, CompactSettings
+from textspot.core.compact import CompactSettings
 from textspot.core.geometry import unit
 from textspot.reading.compact import score
 from textspot.reading.compact.beam import BeamSearch
 from textspot.reading.compact.outlines import Outline
 from textspot.reading.compact.search import find_words
-from textspot.reading.compact.transcribe import Transcriber, Transcript
+from textspot.reading.compact.transcribe import Transcriber, Transcript, own_transcriber
 from textspot.reading.constraint import Constraint
 from textspot.reading.order import Spotted, find_successors
 from textspot.reading.runner import Runner
 
-_WIDEST_STRIP = 4096  # about 250 characters; attention's cost grows with the square of it
 # How much the detector's sense of up, and being upright in the picture, count against the reader's log chance.
 _UPNESS_WEIGHT = 1.0
 _UPRIGHT_WEIGHT = 0.2
@@ -42,7 +41,8 @@ class _Reading:
 class CompactSpotting:
     def __init__(self, runners: Mapping[str, Runner], settings: CompactSettings, alphabet: Alphabet) -> None:
         self._detector = runners["detector"]
-        self._transcribe = Transcriber(runners["reader"], alphabet)
+        self._transcribe = own_transcriber(runners["reader"], alphabet)
+        self._unit = re.compile(r"\S(?:.*\S)?" if settings.by_line else r"\S+")
         self._score_weights = settings.score_weights
         self._alphabet = alphabet
         self._search: BeamSearch | None = None
@@ -51,6 +51,11 @@ class CompactSpotting:
         constrained = copy.copy(self)
         constrained._search = BeamSearch(self._alphabet, constraint)
         return constrained
+
+    def reading_with(self, transcriber: Transcriber) -> "CompactSpotting":
+        other = copy.copy(self)
+        other._transcribe = transcriber
+        return other
 
     def __call__(self, pixels: Pixels) -> list[Spotted]:
         readings = self._right_way_up(pixels, self._read(pixels, find_words(pixels, self._detector)))
@@ -70,7 +75,7 @@ class CompactSpotting:
     def _words(self, reading: _Reading) -> Iterator[Spotted]:
         """One word, or several where the reader saw spaces that the detector did not."""
         outline, transcript = reading.outline, reading.transcript
-        spans = [match.span() for match in re.finditer(r"\S+", transcript.text)]
+        spans = [match.span() for match in self._unit.finditer(transcript.text)]
         margin = strips.end_margin(outline.ribbon)
         positions = np.clip(transcript.positions * (1 + 2 * margin) - margin, 0, 1)
         for number, (start, end) in enumerate(spans):
@@ -89,7 +94,7 @@ class CompactSpotting:
             )
 
     def _read(self, pixels: Pixels, outlines: Sequence[Outline]) -> list[_Reading]:
-        return list(map(_Reading, outlines, self._transcribe([cut_strip(pixels, o.ribbon) for o in outlines])))
+        return list(map(_Reading, outlines, self._transcribe(pixels, [o.ribbon for o in outlines])))
 
     def _right_way_up(self, pixels: Pixels, readings: list[_Reading]) -> list[_Reading]:
         """Read each word again upside down, wherever that reading could win."""
@@ -120,12 +125,6 @@ class CompactSpotting:
         return joined + [reading for index, reading in enumerate(readings) if index not in used]
 
 
-def cut_strip(pixels: Pixels, ribbon: Floats) -> Floats:
-    framed = strips.with_margins(ribbon)
-    width = max(round(strips.natural_width(framed) / STRIP_WIDTH_MULTIPLE), 2) * STRIP_WIDTH_MULTIPLE
-    return strips.standardise(strips.principal_channel(strips.straighten(pixels, framed, min(width, _WIDEST_STRIP))))
-
-
 def _lead_of(outline: Outline) -> float:
     """By how much this way up is favoured before reading, as a log chance."""
     rightward = float(unit(ribbons.chord(outline.ribbon))[0])
@@ -145,4 +144,4 @@ def _ways_to_read(polygon: Floats) -> list[Floats]:
     """A tall box holds a narrow character, or a word that runs up or down."""
     fits = (ribbons.from_polygon(polygon, characters) for characters in (1, _MANY_CHARACTERS))
     ways = [fit[0] for fit in fits if fit]
-    return ways[:1] if ways and np.allclose(*ways) else ways
+    return ways[:1] if ways and np.allclose(ways[0], ways[-1]) else ways

@@ -1,0 +1,74 @@
+"""Scores before and after fine-tuning: on the user's images, and on general text."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from textspot.core.model_folder import Model
+from textspot.data.dataset import LABELS_FILE, Dataset, LabelledImage, read_dataset
+from textspot.outputs.table import Table
+from textspot.reading.runner import Device
+from textspot.reading.spotter import Spotter
+from textspot.scoring.plain import score
+from textspot.scoring.predictions import predict
+from textspot.synth.backgrounds import Backgrounds
+from textspot.synth.write import write_dataset
+from textspot.synth.writing import Writing
+from textspot.training.samples import spotter_for
+
+_GENERAL_SCENES, _GENERAL_SEED = 40, 7
+
+
+@dataclass(frozen=True)
+class Marks:
+    """End-to-end F under `plain`, from 0 to 1."""
+
+    own: float
+    general: float
+    detection: float  # on the user's images
+
+
+@dataclass(frozen=True)
+class Verdict:
+    before: Marks
+    after: Marks
+    is_aside: bool  # or else the user's images were too few, and it was judged on those that it learnt from
+
+    @property
+    def is_worse(self) -> bool:
+        return (self.after.own, self.after.detection) < (self.before.own, self.before.detection)
+
+    def lines(self) -> Iterator[str]:
+        own = "Your images that were set aside" if self.is_aside else "Your images, which it learnt from"
+        rows = [
+            [name, *(f"{100 * getattr(marks, key):.1f}" for marks in (self.before, self.after))]
+            for name, key in ((own, "own"), ("General text, drawn", "general"))
+        ]
+        yield Table(["End-to-end F", "Before", "After"], rows).as_text()
+        if not self.is_aside:
+            yield "There were too few different images to set any aside, so expect less on new ones."
+        if self.is_worse:
+            yield "Training made the model worse, so the starting model is kept. Check the labels, or train for longer."
+
+
+def examiner(own_folder: Path, cache: Path, device: Device) -> Callable[[Model], Marks]:
+    """A function from a model to its marks."""
+    if not ((general_folder := cache / "general") / LABELS_FILE).exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        drawn = Path(tempfile.mkdtemp(dir=cache))
+        write_dataset(drawn, Writing(), Backgrounds(), count=_GENERAL_SCENES, content="signs", seed=_GENERAL_SEED)
+        drawn.rename(general_folder)
+    own, general = read_dataset(own_folder), read_dataset(general_folder)
+
+    def examine(model: Model) -> Marks:
+        spotter = spotter_for(model, device)
+        on_own, on_general = (score(_pairs(dataset, spotter)) for dataset in (own, general))
+        return Marks(on_own.end_to_end.f, on_general.end_to_end.f, on_own.detection.f)
+
+    return examine
+
+
+def _pairs(dataset: Dataset, spotter: Spotter) -> Iterator[tuple[tuple, tuple]]:
+    found: dict[tuple[str, int], LabelledImage] = {(i.image, i.page): i for i in predict(dataset, spotter.read_many)}
+    return ((image.words, found[image.image, image.page].words) for image in dataset.images)

@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import pytest
+from pictures import sign
+from PIL import Image
+
+from textspot import LabelError, Spotter
+from textspot.core.alphabet import Alphabet
+from textspot.core.model_folder import SHIPPED, read_model
+from textspot.data.dataset import Label, LabelledImage, read_dataset, write_labels
+from textspot.training import verdict
+from textspot.training.fine_tuning import FineTuning
+from textspot.training.holdout import split
+from textspot.training.run import Run
+
+BOX = ((140, 95), (340, 95), (340, 145), (140, 145))
+WORDS = "garden window silver market yellow bridge pocket winter orange castle".split()
+
+
+def dataset(folder, labels, pictures=None):
+    folder.mkdir()
+    for index, text in enumerate(pictures or labels):
+        sign(text).save(folder / f"{index}.png")
+    write_labels(folder, (LabelledImage(f"{i}.png", (Label(BOX, text),)) for i, text in enumerate(labels)))
+    return folder
+
+
+def test_the_command_learns_lines_and_a_new_character_and_reports_both_scores(textspot, tmp_path):
+    texts = [f"{word} {number}" for number, word in enumerate(WORDS)]
+    photos = dataset(tmp_path / "set", ["ж" + texts[0], *texts[1:], "ж" + texts[0]], [*texts, texts[0] + "."])
+    done = textspot("train", photos, "--output", tmp_path / "model", "--minutes", 0.1)
+    assert done.returncode == 0, done.stderr
+    assert [line.split("  ")[0] for line in done.stdout.splitlines()[1:3]] == [
+        "Your images that were set aside",
+        "General text, drawn",
+    ]
+    assert " as '" in done.stderr  # sample readings
+    assert read_model(tmp_path / "model").info.alphabet.endswith("ж")
+    assert [word.text for word in Spotter(tmp_path / "model")(sign("silver 2")).words] == ["silver 2"]
+
+
+def test_a_model_that_got_worse_is_not_kept(tmp_path, monkeypatch):
+    def spoil(self, recipe):
+        info, network = learn(self, recipe)
+        network.reader.head.data.neg_()
+        return info, network
+
+    learn = Run.learn
+    monkeypatch.setattr(Run, "learn", spoil)
+    monkeypatch.setattr(verdict, "_GENERAL_SCENES", 2)
+    outcome = FineTuning(dataset(tmp_path / "set", WORDS), read_model(SHIPPED), 0.01)(Run(tmp_path / "model"))
+    assert "the starting model is kept" in list(outcome.lines())[-1]
+    assert read_model(tmp_path / "model").info == read_model(SHIPPED).info
+
+
+def test_copies_of_a_picture_stay_on_one_side(tmp_path):
+    folder = dataset(tmp_path / "set", WORDS * 2)
+    for index in range(10, 20):
+        Image.open(folder / f"{index}.png").resize((456, 228)).save(folder / f"{index}.png")
+    taught, aside = ([image.words[0].text for image in side] for side in split(read_dataset(folder), Alphabet()))
+    assert (len(taught), len(aside), set(taught) & set(aside)) == (18, 2, set())
+
+
+def test_too_few_images_are_all_learnt_from(tmp_path):
+    assert list(map(len, split(read_dataset(dataset(tmp_path / "set", WORDS[:3])), Alphabet()))) == [3, 0]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda folder: (folder / "1.png").write_bytes(b"junk"), r"labels.jsonl:2: unreadable image: 1.png"),
+        (lambda folder: (folder / "1.png").unlink(), "missing image: 1.png"),
+        (lambda folder: (folder / "labels.jsonl").write_text(""), "no images"),
+        (lambda f: write_labels(f, [LabelledImage("0.png", (Label(BOX, "a", True),))]), "marked as `ignore`"),
+        (lambda f: write_labels(f, [replace(read_dataset(f).images[0], width=99, height=99)]), "wrong size"),
+    ],
+)
+def test_data_that_cannot_be_learnt_from_is_refused_by_cause(tmp_path, spoil, message):
+    spoil(folder := dataset(tmp_path / "set", WORDS[:3]))
+    with pytest.raises(LabelError, match=message):
+        FineTuning(folder, read_model(SHIPPED))(Run(tmp_path / "model"))
+    assert not (tmp_path / "model/model.json").exists()
