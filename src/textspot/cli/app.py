@@ -13,6 +13,7 @@ from textspot.cli.evaluate import evaluate
 from textspot.cli.model import model
 from textspot.cli.read import read
 from textspot.cli.serve import serve
+from textspot.cli.study import study
 from textspot.cli.submission import submission
 from textspot.cli.synth import synth
 from textspot.cli.train import train
@@ -28,6 +29,7 @@ app.add_typer(data, name="data")
 app.command()(synth)
 app.command()(train)
 app.add_typer(model, name="model")
+app.add_typer(study, name="study")
 
 
 def _show_version(wanted: bool) -> None:

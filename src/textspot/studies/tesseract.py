@@ -1,0 +1,26 @@
+"""Tesseract's words, through its command."""
+
+import csv
+import io
+import os
+import subprocess
+
+from PIL import Image
+
+from textspot.core.arrays import Pixels
+from textspot.data import fields
+from textspot.data.dataset import Label
+
+
+def tesseract_words(pixels: Pixels) -> tuple[Label, ...]:
+    """As sparse text, on one thread."""
+    picture = io.BytesIO()
+    Image.fromarray(pixels).save(picture, "PPM")
+    command, env = ["tesseract", "-", "-", "--psm", "11", "tsv"], os.environ | {"OMP_THREAD_LIMIT": "1"}
+    table = subprocess.run(command, input=picture.getvalue(), capture_output=True, check=True, env=env).stdout.decode()
+    words = []
+    for row in csv.DictReader(table.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE):
+        if (row["text"] or "").strip():
+            x, y, width, height = (int(row[key]) for key in ("left", "top", "width", "height"))
+            words.append(Label(fields.box([x, y, x + width, y + height]), row["text"]))
+    return tuple(words)
