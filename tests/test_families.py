@@ -97,6 +97,13 @@ def test_gradients_reach_every_parameter(family, words):
     assert [name for name, p in network.named_parameters() if p.grad is None or not p.grad.isfinite().all()] == []
 
 
+def test_mixed_precision_gives_nearly_the_same_loss(family, words):
+    for lesson in begun(recipe_for(family, words))[2].values():
+        full = total_loss(lesson).item()
+        with torch.autocast("cpu", torch.bfloat16):
+            assert total_loss(lesson).item() == pytest.approx(full, rel=0.2)
+
+
 @pytest.mark.parametrize("labels", [(), (Label(BOX, "", ignore=True),), (Label(BOX, "中" * 200),)])
 def test_a_batch_without_a_readable_word_has_a_finite_loss(family, labels, tmp_path):
     for lesson in begun(recipe_for(family, dataset(tmp_path / "set", labels)))[2].values():

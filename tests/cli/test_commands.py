@@ -3,6 +3,7 @@ import os
 import shutil
 
 import numpy as np
+import pypdf
 import pytest
 from pictures import sign
 from PIL import Image
@@ -86,10 +87,14 @@ def test_a_bad_model_folder_gets_one_line(textspot, photos, file, change, messag
 
 def test_pages_before_a_bad_one_are_kept_and_it_is_named(textspot, tmp_path):
     sign("North").save(tmp_path / "a.pdf", resolution=200)
-    sign("South").save(tmp_path / "a.pdf", append=True, resolution=2)
+    writer = pypdf.PdfWriter(clone_from=tmp_path / "a.pdf")
+    writer.add_blank_page(14400, 7200)
+    writer.write(tmp_path / "a.pdf")
     done = textspot("read", "a.pdf", "--draw", "drawn", cwd=tmp_path)
-    assert_one_line(done, "a.pdf: page 2: 48000×24000 is over the limit")
+    assert_one_line(done, "a.pdf: page 2: 40000×20000 is over the limit")
     assert (done.stdout, os.listdir(tmp_path / "drawn")) == ("North\n", ["a.words.png"])
+    assert textspot("read", "a.pdf", "--output", "out", cwd=tmp_path).returncode == 1
+    assert [path.name for path in (tmp_path / "out").glob("a*")] == ["a.pdf.txt.partial"]
 
 
 def test_eval_gives_the_same_with_and_without_predictions(textspot, photos):

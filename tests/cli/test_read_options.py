@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import pty
 import resource
 import signal
 import struct
@@ -11,6 +12,7 @@ import sys
 import time
 import zlib
 
+import psutil
 import pypdf
 import pytest
 from pictures import encoded, sign
@@ -70,6 +72,40 @@ def test_only_what_changed_is_read_again(here, textspot):
     assert texts_in(here / "out") == {"a.png.txt": "West", "a.jpg.txt": "Gate 42"}
     assert textspot("read", "two", "--output", "out", "--pattern", r"\d+").stderr == ""
     assert texts_in(here / "out")["a.jpg.txt"] == "42"
+
+
+def test_a_job_among_its_inputs_reads_them_all_and_none_of_its_own_files(here, textspot):
+    for _ in range(2):
+        textspot("read", ".", "--format", "pdf", "--output", "two", "--draw", "two", "--crops", "two")
+    assert (len(list(here.rglob("*.pdf"))), len(list(here.rglob("*.words.png")))) == (3, 3)
+
+
+def test_polygons_for_another_size_or_page_are_refused(here, textspot):
+    sign("North").save("b.tif", save_all=True, append_images=[sign("South")])
+    words = [{"polygon": [[140, 90], [340, 90], [340, 150], [140, 150]], "text": "-"}]
+    lines = [{"image": "b.tif", "words": words}, {"image": "one/a.png", "width": 99, "height": 99, "words": words}]
+    (here / "boxes.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    assert textspot("read", "b.tif", "one/a.png", "--polygons", "boxes.jsonl").stderr.splitlines() == [
+        "textspot: b.tif: page 2: the file of polygons has no line for this page.",
+        "textspot: one/a.png: it is 480×240, but its polygons are for 99×99.",
+    ]
+
+
+def test_a_terminal_gets_a_progress_bar(here):
+    ours, theirs = pty.openpty()
+    subprocess.run([*READ, "two"], stdout=subprocess.DEVNULL, stderr=theirs, env=os.environ | {"TERM": "xterm"})
+    assert b"Reading" in os.read(ours, 9999)
+
+
+def test_one_thread_uses_one_core(here):
+    with psutil.Popen([*READ, *["two"] * 20, "--threads", "1"], stdout=subprocess.PIPE) as job:
+        job.stdout.readline()
+        before = {thread.id: thread.user_time for thread in job.threads()}
+        for _ in range(50):
+            job.stdout.readline()
+        used = [thread.user_time - before.get(thread.id, 0) for thread in job.threads()]
+        job.kill()
+    assert max(used) > 0.8 * sum(used)
 
 
 def test_a_killed_job_resumes(here, textspot):

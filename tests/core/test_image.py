@@ -2,6 +2,7 @@ import io
 import struct
 import zlib
 
+import cv2
 import numpy as np
 import pytest
 from pictures import encoded, sign
@@ -133,3 +134,25 @@ def test_our_limit_applies_in_place_of_pillows_and_leaves_it_as_it_was(monkeypat
     for form in ("PNG", "TIFF"):
         assert distance(load_image(encoded(SIGN, form))) == 0
     assert Image.MAX_IMAGE_PIXELS == 100
+
+
+@pytest.mark.parametrize("resolution", [20, 72, 300, 1200])
+def test_a_scanned_page_has_the_pixels_of_its_picture(resolution):
+    assert load_image(encoded(sign("Scan"), "PDF", resolution=resolution)).shape == (240, 480, 3)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+def test_ten_bit_colour_gives_the_same_from_file_and_array(suffix):
+    levels = np.asarray(sign("Deep", ink="red")).astype(np.uint16) * 4
+    assert (load_image(cv2.imencode(suffix, levels[..., ::-1])[1].tobytes()) == sign("Deep", ink="red")).all()
+    assert (load_image(np.dstack([levels, np.full((240, 480), 65535, np.uint16)])) == load_image(levels)).all()
+    levels[5, 5] = 65535
+    assert load_image(levels)[0, 0].min() > 60
+
+
+def test_a_thumbnail_is_no_page_and_a_pil_image_has_all_its_pages():
+    thumbnail = sign("One").resize((48, 24))
+    thumbnail.encoderinfo = {"tiffinfo": {254: 1}}
+    content = encoded(sign("One"), "TIFF", save_all=True, append_images=[thumbnail, sign("Two")])
+    for source in (content, Image.open(io.BytesIO(content))):
+        assert [page.shape for page in load_pages(source)] == [(240, 480, 3)] * 2

@@ -104,6 +104,13 @@ def test_a_pdf_shows_each_picture_and_hides_its_text(spotter):
     assert np.abs(shown - np.asarray(sign("Second"))).mean() < 2
 
 
+def test_a_scanned_pdf_keeps_its_size(spotter):
+    source = encoded(sign("Scan"), "PDF", resolution=600)
+    assert pypdfium2.PdfDocument(export(source, spotter(source), "pdf"))[0].get_size() == pytest.approx(
+        (57.6, 28.8), 1e-3
+    )
+
+
 @pytest.mark.parametrize("form", ["text", "jsonl", "csv", "hocr", "alto", "pdf", "crops", "drawings"])
 def test_a_result_without_words_is_written(form):
     assert bool(export(BLANK, result_of(), form)) == (form != "text")

@@ -100,3 +100,16 @@ def test_an_upright_box_round_a_sideways_word_is_read(spotter, turn):
 def test_a_bad_polygon_is_refused_by_number(spotter, polygon):
     with pytest.raises(OptionError, match="polygon 2"):
         spotter.read_polygons(sign("a"), [box(0, 0, 9, 9), polygon])
+
+
+def test_a_later_constraint_keeps_what_it_does_not_name(spotter):
+    assert spotter.constrained(allow="0123456789").constrained(min_score=0.3)(sign("Gate 42")).text == "42"
+
+
+@pytest.mark.parametrize("pattern", [r"\d{2}|\d{10}|\d{12}|\d{13}|\d{14}|\d{15}", r"\d+( \d+)?"])
+def test_counts_side_by_side_and_optional_spaces_are_allowed(spotter, pattern):
+    assert spotter.constrained(pattern=pattern)(sign("42")).text == "42"
+
+
+def test_a_polygon_longer_than_opencvs_coordinates_is_read(spotter):
+    assert len(spotter.read_polygons(sign("", (40000, 30)), [[(0, 0), (40000, 0), (40000, 30), (0, 30)]]).words) == 1

@@ -76,13 +76,25 @@ def test_the_result_does_not_depend_on_threads_or_company(spotter):
     pictures = [sign("Open 24 hours"), arc("RESTAURANT"), sign("tiny words", (1600, 1200), text_size=18)] * 2
     alone = list(map(Spotter(threads=1), pictures))
     assert [pages[0] for pages in Spotter(threads=3).read_many(pictures)] == alone
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(spotter, pictures)) == alone
 
 
 def test_read_many_gives_an_error_in_the_place_of_a_bad_source(spotter):
     first, second, third = spotter.read_many([sign("North"), b"junk", sign("South")])
     assert (first[0].text, type(second), third[0].text) == ("North", ImageError, "South")
+
+
+def test_read_many_takes_each_picture_before_it_asks_for_the_next(spotter):
+    def frames():
+        buffer = np.empty((240, 480, 3), np.uint8)
+        for text in ("North", "South", "West"):
+            buffer[:] = sign(text)
+            yield buffer
+
+    assert [pages[0].text for pages in spotter.read_many(frames())] == ["North", "South", "West"]
+    with pytest.raises(TypeError, match="a list"):
+        next(spotter.read_many("a.png"))
 
 
 def test_pages_are_numbered_from_one(spotter):

@@ -1,13 +1,18 @@
+import io
+import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import chain, repeat
 
 import httpx
 import pytest
+from fastapi import UploadFile
 from pictures import encoded, sign
 
 from textspot import export
 from textspot.server.answers import Answer
+from textspot.server.app import ReadForm, _answer
 
 GATE = encoded(sign("Gate 42"))
 
@@ -81,6 +86,17 @@ def test_options_act_on_their_own_request(server, fields, text):
 def test_a_bad_request_is_told_why(server, content, fields, status, message):
     response = post(server, content, **fields)
     assert (response.status_code, message in response.text) == (status, True)
+
+
+def test_a_second_file_is_refused(server):
+    assert httpx.post(f"{server}/read", files=[("file", GATE)] * 2, trust_env=False).status_code == 422
+
+
+def test_reading_stops_when_the_client_has_gone(spotter):
+    document = encoded(sign("a"), "TIFF", save_all=True, append_images=[sign("a")] * 99, compression="tiff_deflate")
+    form, answers = ReadForm(file=UploadFile(io.BytesIO(document))), chain([False] * 3, repeat(True))
+    with ThreadPoolExecutor(1) as pool:
+        assert len(json.loads(_answer(form, spotter, pool, answers.__next__).body)["pages"]) == 2
 
 
 def test_a_path_is_never_opened(server, tmp_path):

@@ -112,6 +112,7 @@ def test_a_dry_run_lists_missing_data_and_trains_nothing(here):
     [
         ('["a"]', '["c"]', r"there is no \[stages.c\]"),
         ("reader.steps", "reader.step", "stage b: unknown key"),
+        ("min_score = 0.2", "min_scor = 0.2", "unknown key"),
         ('name = "B"', 'name = "A"', "a name of its own"),
         ('path = "a/val"', 'path = "a/val", protocol = "mine"', "mine"),
     ],

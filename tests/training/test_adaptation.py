@@ -28,7 +28,8 @@ def test_a_target_without_labels_teaches_through_confident_readings(tmp_path):
         target = Adaptation(path=tmp_path / "photos", labelled=False, **{"min_score": 0.6} | options)
         stage = Stage(reader=Schedule(steps=2, batch_size=2))
         recipe = Recipe(start="shipped", stages=(replace(stage, adaptation=target),))
-        return Run(tmp_path / name).learn(recipe)
+        (run := Run(tmp_path / name)).check_folder()
+        return run.learn(recipe)
 
     (info, strong), (_, weak) = learnt("strong"), learnt("weak", weight=0.01)
     assert not torch.equal(strong.reader.head, weak.reader.head)

@@ -108,6 +108,9 @@ def test_a_killed_run_resumes_to_the_weights_of_one_left_alone(folder, tmp_path)
     recipe = read_recipe(tmp_path / "plan.toml")
     with pytest.raises(TrainingError, match="Add --resume"):
         train(recipe, Run(tmp_path / "killed"))
+    adamw = replace(recipe.stages[0], reader=replace(recipe.stages[0].reader, optimiser="adamw"))
+    with pytest.raises(TrainingError, match="began with other optimisers"):
+        train(replace(recipe, stages=(adamw,)), Run(tmp_path / "killed", resume=True))
     resumed, whole = (Run(tmp_path / name).learn(recipe)[1].state_dict() for name in ("killed", "whole"))
     torch.testing.assert_close(resumed, whole, atol=0, rtol=0)
 
@@ -133,6 +136,17 @@ def test_a_fault_is_named_and_leaves_the_last_good_checkpoint(recipe, material, 
     assert kept["global_step"] in (2, 3)  # Lightning may ask for a batch ahead
     assert all(tensor.isfinite().all() for tensor in kept["state_dict"].values())
     assert sorted(path.name for path in tmp_path.iterdir()) == ["curves", "reader.ckpt"]
+
+
+def test_a_folder_of_the_users_is_never_taken_for_the_runs_own(recipe, tmp_path):
+    (tmp_path / "training/photos").mkdir(parents=True)
+    with pytest.raises(TrainingError, match="it holds others"):
+        train(recipe, Run(tmp_path))
+
+
+def test_a_language_that_the_alphabet_cannot_spell_is_refused(recipe, tmp_path):
+    with pytest.raises(TrainingError, match="Set grow_alphabet"):
+        train(replace(recipe, stages=(replace(recipe.stages[0], languages={"ru": 1}),)), Run(tmp_path))
 
 
 def test_missing_fonts_are_named(recipe, tmp_path):

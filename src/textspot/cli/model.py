@@ -72,17 +72,16 @@ def info(
     """Show a model's settings, training data, parameters and FLOPs."""
     with needing_extra("train"):
         from textspot.core.alphabet import Alphabet
-        from textspot.core.families import FAMILIES
         from textspot.core.model_folder import SHIPPED, read_model
         from textspot.models.size import measure
         from textspot.training.recipe import read_recipe
+        from textspot.training.start import first_settings
 
     if folder and recipe:
         raise typer.BadParameter("give MODEL or --recipe, not both")
     if recipe:
         plan = read_recipe(recipe)
-        family, settings, characters = plan.family, plan.settings_from(None), plan.alphabet
-        characters, origin = characters or FAMILIES[family].alphabet, {}
+        family, (settings, characters), origin = plan.family, first_settings(plan), {}
     else:
         stored = read_model(folder or SHIPPED).info
         family, settings, characters = stored.family, stored.settings, stored.alphabet

@@ -1,8 +1,6 @@
 """`textspot read`."""
 
 import hashlib
-import logging
-import os
 import sys
 from functools import partial
 from pathlib import Path
@@ -22,8 +20,6 @@ from textspot.cli.console import (
     with_progress,
 )
 from textspot.outputs.formats import FORMATS, FormatName
-
-logger = logging.getLogger(__name__)
 
 
 def read(
@@ -51,7 +47,6 @@ def read(
 ) -> None:
     """Read the words in pictures. A bad file is named, the rest are read, and the exit status is 1."""
     from textspot.core.model_folder import INFO_FILE, SHIPPED
-    from textspot.reading.files import find_pictures
     from textspot.reading.job import Job
     from textspot.reading.many import Reader
 
@@ -65,19 +60,19 @@ def read(
         opener = partial(open_spotter, model and model.absolute(), 1, min_score, device, **options)
         steps = partial(steps_on_ray, open_spotter=opener, address=cluster, workers=threads, gpu=device == "cuda")
     pictures = {kind: folder for kind, folder in (("drawings", draw), ("crops", crops)) if folder}
-    tasks = list(find_pictures(paths, leaving={os.path.realpath(f) for f in (output, draw, crops) if f}))
+    job = Job(steps, form, complain, lambda some: with_progress(some, len(some), printing=not output), pictures)
+    tasks = job.inputs(paths)
     if polygons:
         from textspot.reading.polygon_files import read_polygon_file
 
         tasks = list(map(read_polygon_file(polygons), tasks))
-    job = Job(steps, form, complain, lambda some: with_progress(some, len(some), printing=not output), pictures)
     if output:
-        files = [file.read_bytes() for file in ((model or SHIPPED) / INFO_FILE, polygons) if file]
-        settings = hashlib.sha256(ascii([__version__, files, options, min_score, pictures]).encode()).hexdigest()
-        if done := job.to_folder(tasks, output, paths, settings):
-            logger.info("%s: %d files had been read before, and were left as they were", output, done)
+        files = ((model or SHIPPED) / INFO_FILE, polygons, reader, reader and reader.with_suffix(".txt"))
+        digests = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files if file and file.is_file()]
+        settings = ascii([__version__, digests, options, min_score, pictures])
+        job.to_folder(tasks, output, paths, hashlib.sha256(settings.encode()).hexdigest())
     else:
-        job.to_stream(tasks, sys.stdout.buffer, named=len(tasks) > 1 or tasks[0].shown != paths[0])
+        job.to_stream(tasks, sys.stdout.buffer, named=[task.shown for task in tasks] != paths[:1])
     raise typer.Exit(int(job.failures > 0))
 
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
@@ -36,6 +36,8 @@ _EXIF_TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_DEEP_FORMATS = ("PNG", "TIFF")
+_SUBFILE_TAG, _THUMBNAIL_OR_MASK = 254, 0b101
 _PILLOW_LIMIT_LOCK = threading.Lock()
 
 
@@ -63,18 +65,26 @@ def load_image(source: Source, *, page: int | None = None) -> Pixels:
 
 def load_pages(source: Source) -> Iterator[Pixels]:
     """Each page of a PDF or TIFF, or the one picture of any other source. Raises ImageError."""
-    with _opened(source) as (count, decode):
+    with _opened(source, every_frame=True) as (count, decode):
         for index in range(count):
             with _errors_naming(f"page {index + 1}") if count > 1 else nullcontext():
                 pixels = decode(index)
             yield pixels
 
 
+def dots_per_inch(source: Source, page: int) -> float:
+    """At which a PDF's page is decoded. Other pictures are given the usual figure."""
+    if not isinstance(source, bytes) and not (isinstance(source, str | os.PathLike) and os.path.isfile(source)):
+        return pdf.DOTS_PER_INCH
+    with io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file:
+        return pdf.dots_per_inch(file, page - 1) if pdf.SIGNATURE.match(file.read(1024)) else pdf.DOTS_PER_INCH
+
+
 @contextmanager
-def _opened(source: Source) -> Iterator[pdf.Pages]:
+def _opened(source: Source, *, every_frame: bool = False) -> Iterator[pdf.Pages]:
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the picture"
     with _errors_naming(name), ExitStack() as stack:
-        count, decode = _open(source, stack)
+        count, decode = _open(source, stack, every_frame)
         if count > MAX_PAGES:
             raise ImageError(f"it has over {MAX_PAGES:,} pages, which is the limit. Split it.")
         yield count, decode
@@ -105,10 +115,13 @@ def peek_size(path: Path) -> Size | None:
         return None
 
 
-def _open(source: Source, stack: ExitStack) -> pdf.Pages:
+def _open(source: Source, stack: ExitStack, every_frame: bool) -> pdf.Pages:
     if isinstance(source, np.ndarray):
         return 1, lambda _: _from_array(source)
-    if isinstance(source, Image.Image):
+    if isinstance(source, Image.Image):  # it stands for its present frame, as a loop over its frames expects
+        if every_frame and source.format == "TIFF" and getattr(source, "n_frames", 1) > 1:
+            stack.callback(source.seek, source.tell())
+            return _pages_in(source, None)
         return 1, lambda _: _upright(source)
     if not isinstance(source, str | os.PathLike | bytes):
         raise ImageError(f"expected a path, bytes, a PIL image or an array, not {type(source).__name__}.")
@@ -119,13 +132,37 @@ def _open(source: Source, stack: ExitStack) -> pdf.Pages:
     _register_heif()
     with _without_pillow_limit():
         picture = stack.enter_context(Image.open(file, formats=_FORMATS))
+    return _pages_in(picture, file)
+
+
+def _pages_in(picture: Any, file: BinaryIO | None) -> pdf.Pages:
+    def is_page(frame: int) -> bool:
+        picture.seek(frame)
+        return not picture.tag_v2.get(_SUBFILE_TAG, 0) & _THUMBNAIL_OR_MASK
 
     def decode(index: int) -> Pixels:
-        if index != picture.tell() and picture.format == "TIFF":
-            picture.seek(index)
-        return _upright(picture)
+        if picture.format == "TIFF":
+            picture.seek(frames[index])
+        is_deep = picture.mode in ("RGB", "RGBA") and picture.tile and ";16" in str(picture.tile[0].args)
+        return (
+            _deep_colour(picture, file) if file and is_deep and picture.format in _DEEP_FORMATS else _upright(picture)
+        )
 
-    return getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1, decode
+    count = picture.n_frames if picture.format == "TIFF" else 1
+    frames = list(range(count)) if count > MAX_PAGES or count == 1 else list(filter(is_page, range(count))) or [0]
+    return len(frames), decode
+
+
+def _deep_colour(picture: Image.Image, file: BinaryIO) -> Pixels:
+    """Pillow keeps only the high byte of 16-bit colour, which is nearly nothing of a camera's 10 or 12 bits."""
+    _check_size(*picture.size)
+    file.seek(0)
+    content, frame = np.frombuffer(file.read(), np.uint8), picture.tell()
+    (levels,) = cv2.imdecodemulti(content, cv2.IMREAD_UNCHANGED, range=(frame, frame + 1))[1]
+    shallow = Image.fromarray(_to_bytes(levels[..., [2, 1, 0, 3][: levels.shape[2]]]))
+    if picture.format == "PNG":  # OpenCV turns a TIFF itself
+        shallow.getexif().update(picture.getexif())
+    return _upright(shallow)
 
 
 @cache
@@ -176,9 +213,13 @@ def _from_array(array: Pixels) -> Pixels:
 
 def _to_bytes(levels: Pixels) -> Pixels:
     """Deep pictures rarely fill their range (12 bits are kept in 16), so scale by what is there."""
+    if levels.shape[2:] == (4,):
+        return np.dstack([_to_bytes(levels[..., :3]), _to_bytes(levels[..., 3])])
     levels = np.nan_to_num(levels.astype(np.float32), posinf=0, neginf=0)
     levels -= min(levels.min(), 0)
-    return (levels * (255 / (levels.max() or 1)) + 0.5).astype(np.uint8)
+    top = min(levels.max(), 4 * cv2.medianBlur(levels, 3).max() or np.inf)  # a stuck pixel must not darken the rest
+    levels *= 255 / (top or 1)
+    return np.minimum(levels + 0.5, 255).astype(np.uint8)
 
 
 def _to_rgb(picture: Image.Image) -> Pixels:

@@ -8,11 +8,12 @@ import numpy as np
 from textspot.core import ribbon as ribbons
 from textspot.core.arrays import Floats, Pixels
 from textspot.core.compact import STRIP_HEIGHT
-from textspot.core.geometry import shrunk_region
+from textspot.core.geometry import resize, scaling, shrunk_region
 
 # Margins round a word's outline, in heights, so that a tight outline loses no accent or end letter.
 MARGIN_ACROSS = 0.08
 MARGIN_ALONG = 0.15
+_LONGEST_REGION = 32_000  # OpenCV samples by 16-bit coordinates
 _EXTRA_COLUMNS = 14  # gives the narrow letters of short, foreshortened words a step each
 # Weighs a strip's middle rows against its outer ones.
 _MIDDLE_ROWS = -np.cos(2 * np.pi * (np.arange(STRIP_HEIGHT, dtype=np.float32) + 0.5) / STRIP_HEIGHT)
@@ -50,6 +51,9 @@ def _row_fractions(height: int) -> Floats:
 def straighten(pixels: Pixels, ribbon: Floats, width: int, height: int = STRIP_HEIGHT) -> Pixels:
     """What lies between a ribbon's edges, as (height, width) with the picture's channels."""
     region, to_region = shrunk_region(pixels, ribbon, height / max(float(ribbons.height(ribbon)), 1e-6))
+    if (longest := max(region.shape[:2])) > _LONGEST_REGION:
+        size = [max(side * _LONGEST_REGION // longest, 1) for side in region.shape[1::-1]]
+        region, to_region = resize(region, *size), scaling(*np.divide(size, region.shape[1::-1])) @ to_region
     local = ribbon * to_region.diagonal()[:2] + (to_region[:2, 2] - 0.5)  # OpenCV counts from pixel centres
     top, bottom = (_column_weights(width) @ local.astype(np.float32)).reshape(2, -1)
     positions = (top + _row_fractions(height) * (bottom - top)).reshape(height, width, 2)

@@ -45,6 +45,7 @@ class SwinTextSpotterSettings:
     samples_per_bin: int = 2  # along each axis
     alignment: Literal["both", "local", "global", "convolutions", "none"] = "both"
     alignment_blocks: tuple[int, int] = (2, 4)  # before and after the deformable convolution
+    offset_scale: float = 1.0  # on that convolution's offsets: at a high learning rate they leave the word for good
     conversion: bool = True
     conversion_layers: int = 3
     tlsam_blocks: int = 3
@@ -124,6 +125,7 @@ PRESETS = {
         entries=12,
         word_size_hw=(8, 16),
         alignment_blocks=(1, 1),
+        offset_scale=0.01,
         conversion_layers=1,
         tlsam_blocks=1,
         decoder_size_hw=(8, 24),
@@ -132,7 +134,7 @@ PRESETS = {
         label_length=8,
         drop_path=0.0,
         dropout=0.0,
-        short_side=256,
-        longest_side=512,
+        short_side=192,
+        longest_side=384,
     ),
 }

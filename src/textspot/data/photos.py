@@ -108,6 +108,7 @@ def fingerprint(parts: Iterable[Dataset], salt: str = "") -> str:
 def _write(stream: BinaryIO, part: Dataset, image: LabelledImage, decoded: bool, amend: Amendment) -> tuple[int, ...]:
     load = cache(partial(_load, part, image))
     outlines, pixels = amend(Outlines.of(image), load), None
+    load()  # even where it is not kept, so that a bad image does not end a run days later
     if decoded:
         pixels, outlines = _ample(load(), outlines)
     record = {

@@ -29,9 +29,10 @@ def export(source: Source, results: Result | Iterable[Result], form: FormatName,
         raise OptionError(f"there is no format {form!r}. Choose from {', '.join(FORMATS)}.")
     listed = [results] if isinstance(results, Result) else list(results)
     name = name or _name_of(source)
-    pictures = Pictures(source, name) if FORMATS[form].pictured else None
-    pages = (Page(name, result, len(listed) > 1, pictures.of(result) if pictures else None) for result in listed)
-    return b"".join(FORMATS[form].write(pages))
+    pages = (Page(name, result, len(listed) > 1) for result in listed)
+    return b"".join(
+        FORMATS[form].write(map(Pictures(source, name).added_to, pages) if FORMATS[form].pictured else pages)
+    )
 
 
 def word_crops(source: Source, result: Result) -> list[Image.Image]:

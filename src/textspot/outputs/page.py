@@ -1,10 +1,11 @@
 """What the writers are given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from textspot.core.arrays import Pixels
 from textspot.core.errors import ImageError
-from textspot.core.image import Source, load_image, load_pages
+from textspot.core.image import Source, dots_per_inch, load_image, load_pages
+from textspot.core.pdf import DOTS_PER_INCH
 from textspot.core.result import Result
 
 
@@ -14,6 +15,7 @@ class Page:
     result: Result
     several: bool = False  # its file has other pages
     pixels: Pixels | None = None  # only for the formats that show the picture
+    dots_per_inch: float = DOTS_PER_INCH
 
     @property
     def picture(self) -> Pixels:
@@ -27,6 +29,10 @@ class Pictures:
     def __init__(self, source: Source, name: str) -> None:
         self._source, self._name = source, name
         self._pages, self._next_page = load_pages(source), 1
+
+    def added_to(self, page: Page) -> Page:
+        """Raises ImageError."""
+        return replace(page, pixels=self.of(page.result), dots_per_inch=dots_per_inch(self._source, page.result.page))
 
     def of(self, result: Result) -> Pixels:
         """Raises ImageError."""

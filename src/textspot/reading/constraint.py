@@ -22,11 +22,21 @@ class Constraint:
     """A word must meet all that is given. Raises OptionError."""
 
     def __init__(
-        self, alphabet: Alphabet, allow: str | None, pattern: str | None, lexicon: Iterable[str] | None
+        self,
+        alphabet: Alphabet,
+        allow: str | None,
+        pattern: str | None,
+        lexicon: Iterable[str] | None,
+        earlier: "Constraint | None" = None,
     ) -> None:
+        """What is not given is taken from `earlier`."""
+        self._allow: str | None = earlier._allow if earlier and allow is None else allow
+        allow, lexicon = self._allow, earlier._entries if earlier and lexicon is None else lexicon
         self.characters = frozenset(alphabet.characters if allow is None else _allowed(alphabet, allow)) - {" "}
-        self._pattern = None if pattern is None else _compiled(pattern)
-        self._entries = None if lexicon is None else _entries(lexicon, self.characters)
+        self._pattern: regex.Pattern[str] | None = (
+            (earlier and earlier._pattern) if pattern is None else _compiled(pattern)
+        )
+        self._entries: list[str] | None = None if lexicon is None else _entries(lexicon, self.characters)
 
     def admits(self, text: str, deadline: float, *, whole: bool) -> bool:
         """Whether `text` is such a word or, unless `whole`, the start of one. `deadline` is a monotonic time."""
@@ -55,13 +65,15 @@ def _allowed(alphabet: Alphabet, allow: str) -> str:
 def _compiled(pattern: str) -> "regex.Pattern[str]":
     if not 0 < len(pattern) <= LONGEST_PATTERN:
         raise OptionError(f"a pattern must have 1 to {LONGEST_PATTERN} characters.")
-    if math.prod(max(int(count), 1) for count in regex.findall(r"\{\s*([0-9]+)", pattern)) > _MOST_REPEATS:
-        raise OptionError(f"the pattern's repeat counts multiply to over {_MOST_REPEATS:,}.")
-    if regex.search(r"( |\\s)(?![?*]|\{0)", regex.sub(r"\[.*?\]", "x", pattern)):
+    counts = [(group, max(int(count), 1)) for group, count in regex.findall(r"([)}?+*]?)\s*\{\s*([0-9]+)", pattern)]
+    innermost = max((count for group, count in counts if not group), default=1)
+    if innermost * math.prod(count for group, count in counts if group) > _MOST_REPEATS:
+        raise OptionError(f"the pattern's nested repeat counts multiply to over {_MOST_REPEATS:,}.")
+    if regex.search(r"( |\\s)(?![?*]|\{0)", regex.sub(r"\[.*?\]|\([^()]*\)[?*]", "x", pattern)):
         raise OptionError("the pattern needs a space, but it is matched against one word at a time. Use | for each.")
     try:
         return regex.compile(unicodedata.normalize("NFC", pattern), cache_pattern=False)
-    except (regex.error, RecursionError) as error:
+    except (regex.error, RecursionError, ValueError) as error:
         raise OptionError(f"the pattern is not a regular expression: {error}.") from error
 
 

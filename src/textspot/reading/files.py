@@ -3,7 +3,7 @@
 import logging
 import os
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from textspot.core.errors import ImageError
@@ -16,16 +16,13 @@ STANDARD_INPUT = "-"
 MOST_PIPED_BYTES = 10**9  # what comes through a pipe is held in memory
 
 
-def find_pictures(paths: Iterable[str], *, leaving: Collection[str] = ()) -> Iterator[Task]:
-    """Each file as given, and each folder's pictures, at any depth and sorted.
-
-    Hidden files are passed over, and so are the inner folders whose real paths are in `leaving`.
-    """
+def find_pictures(paths: Iterable[str]) -> Iterator[Task]:
+    """Each file as given, and each folder's pictures, at any depth and sorted. Hidden files are passed over."""
     for path in paths:
         if path == STANDARD_INPUT:
             yield _piped(path, sys.stdin.buffer)
         elif os.path.isdir(path):
-            yield from map(Task, _pictures_in(path, leaving))
+            yield from map(Task, _pictures_in(path))
         elif os.path.isfile(path) or not os.access(path, os.R_OK):
             yield Task(path)
         else:
@@ -46,19 +43,19 @@ def _piped(name: str, pipe: BinaryIO) -> Task:
     return Task(b"".join(parts), name)
 
 
-def _pictures_in(folder: str, leaving: Collection[str]) -> Iterator[str | ImageError]:
+def _pictures_in(folder: str) -> Iterator[str | ImageError]:
     failures: list[OSError] = []
     pictures: list[str] = []
     others: list[str] = []
     for parent, children, names in os.walk(folder, onerror=failures.append):
-        visible = (child for child in children if not child.startswith("."))
-        children[:] = sorted(child for child in visible if os.path.realpath(os.path.join(parent, child)) not in leaving)
+        children[:] = sorted(child for child in children if not child.startswith("."))
         others += [path for child in children if os.path.islink(path := os.path.join(parent, child))]
         for name in sorted(name for name in names if not name.startswith(".")):
             (pictures if os.path.splitext(name)[1].lower() in SUFFIXES else others).append(os.path.join(parent, name))
     if not pictures and not failures:
         yield ImageError(f"{folder}: there are no pictures in this folder.")
     elif others:
-        logger.warning("%s: passed over %d that are not named as pictures, such as %s", folder, len(others), others[0])
+        kinds = "links to folders or not named as pictures"
+        logger.warning("%s: passed over %d that are %s, such as %s", folder, len(others), kinds, others[0])
     yield from (ImageError(f"{failure.filename}: {failure.strerror}.") for failure in failures)
     yield from pictures

@@ -1,6 +1,8 @@
 """A reading job: files in, and results out to a stream or a folder."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import logging
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain
@@ -10,8 +12,11 @@ from typing import BinaryIO
 from textspot.core.errors import ImageError, OptionError
 from textspot.outputs.formats import FORMATS, FormatName
 from textspot.outputs.page import Page
+from textspot.reading.files import find_pictures
 from textspot.reading.many import Reader, Step, Task, pages_of
 from textspot.reading.output_folder import common_folder, entry_for, open_output_folder
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -35,21 +40,32 @@ class Job:
                 stream.write(piece)
                 stream.flush()
 
-    def to_folder(self, tasks: Sequence[Task], folder: Path, paths: Iterable[str], settings: str) -> int:
-        """A file for each task. Returns how many an earlier job had done, from the same files and `settings`."""
+    def to_folder(self, tasks: Sequence[Task], folder: Path, paths: Collection[str], settings: str) -> None:
+        """A file for each task, unless an earlier job made it from the same input and `settings`."""
         form, root = FORMATS[self.form], common_folder(paths)
         with open_output_folder(folder, form.suffix) as output:
-            inputs = [task for task in tasks if not output.wrote(task.shown)]
+            inputs = _without_own(tasks, paths, output.wrote)
             entries = ((task, entry_for(task, root, settings)) for task in inputs)
             left = [(task, entry) for task, entry in entries if not output.is_done(entry)]
+            if done := len(inputs) - len(left):
+                logger.info("%s: %d files had been read before, and were left as they were", folder, done)
             to_read = [task for task, _ in left]
             with closing(self.read(to_read)) as steps:
                 for task, (_, entry) in zip(self.track(to_read), left, strict=True):
                     failures = self.failures
-                    output.write(entry, form.write(self._pages(task, steps)))
-                    if self.failures == failures:
-                        output.mark_done(entry)
-        return len(inputs) - len(left)
+                    with output.draft() as file:
+                        file.writelines(form.write(self._pages(task, steps)))
+                        output.keep(file, entry, is_whole=self.failures == failures)
+
+    def inputs(self, paths: Collection[str]) -> list[Task]:
+        """The pictures at these paths, but for the drawings and crops that such a job has left among them."""
+        folders = {os.path.realpath(folder) for folder in self.pictures.values()}
+
+        def is_own(path: str) -> bool:
+            outer = os.path.dirname(path) if os.path.dirname(path).endswith(".crops") else path
+            return outer.endswith((".crops", ".words.png")) and os.path.realpath(os.path.dirname(outer)) in folders
+
+        return _without_own(list(find_pictures(paths)), paths, is_own)
 
     def _pages(self, task: Task, steps: Iterator[Step]) -> Iterator[Page]:
         try:
@@ -65,3 +81,12 @@ class Job:
             from textspot.outputs.pictures import crop_files, drawing_files, save_files
 
             save_files(crop_files if kind == "crops" else drawing_files, page, folder)
+
+
+def _without_own(tasks: Sequence[Task], paths: Collection[str], is_own: Callable[[str], bool]) -> list[Task]:
+    """A file that was named by itself is always read."""
+    named = set(paths)
+    kept = [task for task in tasks if task.shown in named or not is_own(task.shown)]
+    if len(kept) < len(tasks):
+        logger.info("Passed over %d files that an earlier job wrote", len(tasks) - len(kept))
+    return kept

@@ -29,6 +29,7 @@ class Task:
     source: Source | ImageError
     name: str | None = None  # what results and errors call it, where that is not its path
     polygons: Mapping[int, Polygons] | None = None  # read without detection, by page or for EVERY_PAGE
+    sizes: Mapping[int, tuple[int, int]] | None = None  # width and height, of the pages that the polygons were drawn on
 
     @property
     def shown(self) -> str:
@@ -101,8 +102,8 @@ def pages_of(task: Task, steps: Iterator[Step], *, pictured: bool) -> Iterator[P
     for step in own_steps(steps):
         if result := step.result:
             try:
-                pixels = pictures.of(result) if pictures else None
-                yield Page(task.shown, result, result.page > 1 or not step.last, pixels)
+                page = Page(task.shown, result, result.page > 1 or not step.last)
+                yield pictures.added_to(page) if pictures else page
             except ImageError as error:
                 errors.append(error)
         errors += [step.error] if step.error else []
@@ -113,6 +114,11 @@ def pages_of(task: Task, steps: Iterator[Step], *, pictured: bool) -> Iterator[P
 def _works(task: Task, pool: Executor) -> Iterator[_Work]:
     if isinstance(task.source, ImageError):
         yield _Work(task, error=task.source)
+    elif not isinstance(task.source, str | os.PathLike | bytes):
+        try:  # now, as the caller may reuse an array or close a PIL image once the next is asked for
+            yield _Work(task, load_image(task.source).copy())
+        except ImageError as caught:
+            yield _Work(task, error=task.renamed(caught))
     elif not _may_have_pages(task.source):
         yield _Work(task)
     else:
@@ -130,7 +136,7 @@ def _works(task: Task, pool: Executor) -> Iterator[_Work]:
             pixels = following
 
 
-def _may_have_pages(source: Source) -> bool:
+def _may_have_pages(source: str | os.PathLike[str] | bytes) -> bool:
     if isinstance(source, str | os.PathLike):
         if not os.path.isfile(source):
             return True  # a pipe cannot be looked into first
@@ -139,18 +145,30 @@ def _may_have_pages(source: Source) -> bool:
                 source = file.read(1024)
         except OSError:  # decoding says what is wrong
             return False
-    return isinstance(source, bytes) and (source.startswith(_TIFF_STARTS) or bool(pdf.SIGNATURE.match(source[:1024])))
+    return source.startswith(_TIFF_STARTS) or bool(pdf.SIGNATURE.match(source[:1024]))
 
 
 def _step(work: _Work, read: PageReader, threads: int) -> Step:
     task = work.task
     if isinstance(task.source, ImageError) or (work.error and work.pixels is None):
         return Step(None, work.error)
-    polygons = None if task.polygons is None else task.polygons.get(work.page, task.polygons.get(EVERY_PAGE, ()))
+    where = task.shown if work.page == 1 and work.last else f"{task.shown}: page {work.page}"
     try:
         pixels = load_image(task.source) if work.pixels is None else work.pixels
-        return Step(read(pixels, work.page, polygons, threads), work.error, work.last)
+        return Step(read(pixels, work.page, _polygons(task, work.page, pixels), threads), work.error, work.last)
     except ImageError as error:
         return Step(None, task.renamed(error), work.last)
     except OptionError as error:
-        return Step(None, ImageError(f"{task.shown}: {error}"), work.last)
+        return Step(None, ImageError(f"{where}: {error}"), work.last)
+    except MemoryError:
+        return Step(None, ImageError(f"{where}: there is not enough memory to read it."), work.last)
+
+
+def _polygons(task: Task, page: int, pixels: Pixels) -> Polygons | None:
+    if task.polygons is None:
+        return None
+    if page not in task.polygons and EVERY_PAGE not in task.polygons:
+        raise OptionError("the file of polygons has no line for this page.")
+    if (size := (task.sizes or {}).get(page)) and size != pixels.shape[1::-1]:
+        raise OptionError("it is {}×{}, but its polygons are for {}×{}.".format(*pixels.shape[1::-1], *size))
+    return task.polygons.get(page, task.polygons.get(EVERY_PAGE))

@@ -8,11 +8,13 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import BinaryIO
 
 from textspot.core.errors import OptionError
 from textspot.reading.many import Task
 
 JOURNAL, _DRAFT = ".textspot-journal", ".textspot-draft"
+_PARTIAL = ".partial"
 _LONGEST_NAME = 220  # bytes, which leaves room for a number and a suffix
 _SET_UP = """
 PRAGMA locking_mode = EXCLUSIVE;  -- keeps a second job out, until this one ends or dies
@@ -47,25 +49,29 @@ class OutputFolder:
         absolute = os.path.abspath(path)
         return absolute.startswith(self._inside) and self._is_claimed(absolute.removeprefix(self._inside))
 
-    def write(self, entry: Entry, pieces: Iterable[bytes]) -> None:
-        """The result appears whole or not at all. No pieces give no file."""
-        draft, empty = self._folder / _DRAFT, True
+    @contextmanager
+    def draft(self) -> Iterator[BinaryIO]:
+        """A file that is lost unless it is kept."""
         try:
-            with draft.open("wb") as file:
-                for piece in pieces:
-                    file.write(piece)
-                    empty = False
-            if not empty:
-                path = self._folder / self._claim(entry)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                draft.replace(path)
+            with (self._folder / _DRAFT).open("wb") as file:
+                yield file
         finally:
-            draft.unlink(missing_ok=True)
+            (self._folder / _DRAFT).unlink(missing_ok=True)
 
-    def mark_done(self, entry: Entry) -> None:
-        self._journal.execute(
-            "UPDATE results SET stamp = ? WHERE input = ? AND suffix = ?", (entry.stamp, entry.key, self._suffix)
-        )
+    def keep(self, draft: BinaryIO, entry: Entry, *, is_whole: bool) -> None:
+        """The pages before a bad one get a name of their own, and never take the place of a whole result."""
+        is_empty = not draft.tell()
+        draft.close()
+        if is_empty and not is_whole:
+            return
+        path = self._folder / self._claim(entry)
+        partial = path.with_name(path.name + _PARTIAL)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        (self._folder / _DRAFT).replace(path if is_whole else partial)
+        if is_whole:
+            partial.unlink(missing_ok=True)
+            query = "UPDATE results SET stamp = ? WHERE input = ? AND suffix = ?"
+            self._journal.execute(query, (entry.stamp, entry.key, self._suffix))
 
     def _claim(self, entry: Entry) -> str:
         """An input keeps its name from job to job. One that another input or a stranger's file has gets a number."""

@@ -40,15 +40,20 @@ def read_polygon_file(path: Path) -> Callable[[Task], Task]:
         return lambda task: replace(task, polygons=every_page)
     dataset = read_dataset(path)
     by_image: dict[str, dict[int, Polygons]] = defaultdict(dict)
+    sizes: dict[str, dict[int, tuple[int, int]]] = defaultdict(dict)
     spellings: dict[str, set[str]] = defaultdict(set)
     for image in dataset.images:
         if image.page in by_image[image.image]:
             raise OptionError(f"{image.where()}: a second line for {image.image}, page {image.page}. Keep one.")
         by_image[image.image][image.page] = [word.polygon for word in image.words]
+        if image.width and image.height:
+            sizes[image.image][image.page] = image.width, image.height
         for spelling in (os.path.abspath(dataset.path_of(image)), os.path.basename(image.image)):
             spellings[spelling].add(image.image)
 
     def with_polygons(task: Task) -> Task:
+        if isinstance(task.source, ImageError):
+            return task
         name = task.shown
         loosely = spellings.get(os.path.abspath(name)) or spellings.get(os.path.basename(name), set())
         images = {name} if name in by_image else loosely
@@ -56,6 +61,6 @@ def read_polygon_file(path: Path) -> Callable[[Task], Task]:
             return Task(
                 ImageError(f"{name}: {path} has {'several images of this name' if images else 'no line for it'}.")
             )
-        return replace(task, polygons=by_image[min(images)])
+        return replace(task, polygons=by_image[min(images)], sizes=sizes[min(images)])
 
     return with_polygons

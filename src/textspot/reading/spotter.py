@@ -75,6 +75,7 @@ class Spotter:
         self._runners: dict[int, dict[str, Runner]] = {}  # by thread count
         self._spottings: dict[int, Spotting] = {}
         self._lock = threading.Lock()
+        self._constraint: Constraint | None = None
         self._constraint = self._constraint_of(allow, pattern, lexicon)
 
     def constrained(
@@ -87,7 +88,7 @@ class Spotter:
     ) -> "Spotter":
         """A spotter that shares this one's networks, and reads each word as the likeliest that meets all of these.
 
-        A word that is far from any such reading scores low, and so is left out.
+        A word that is far from any such reading scores low, and so is left out. What is not given stays as it is.
 
         Args:
             allow: Only these characters.
@@ -108,11 +109,11 @@ class Spotter:
         self, allow: str | None, pattern: str | None, lexicon: Iterable[str] | None
     ) -> Constraint | None:
         if allow is None and pattern is None and lexicon is None:
-            return None
+            return self._constraint
         self._need_compact("allow, pattern and lexicon")
         if self._reader:
             raise OptionError("allow, pattern and lexicon work with the model's own reader, not with another.")
-        return Constraint(self._alphabet, allow, pattern, lexicon)
+        return Constraint(self._alphabet, allow, pattern, lexicon, self._constraint)
 
     def _need_compact(self, what: str) -> None:
         if self._info.family != "compact":
@@ -144,6 +145,8 @@ class Spotter:
 
         Gives each source's pages, in the order of the sources, or the error that kept it from being read.
         """
+        if isinstance(sources, str | bytes | os.PathLike):
+            raise TypeError("read_many takes a list of sources. For one, call the spotter itself.")
         with closing(self.steps(map(Task, sources))) as steps:
             while own := list(own_steps(steps)):
                 pages = [step.result for step in own if step.result]

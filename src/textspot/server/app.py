@@ -1,16 +1,19 @@
 """The routes. The server fetches no URL and opens no path for a client."""
 
+import asyncio
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import IO, Annotated, Any, Literal
 
 import anyio
 import python_multipart  # noqa: F401  # FastAPI would miss it only with an error that does not name the extra
 from fastapi import FastAPI, File, Form, HTTPException, Request, Response, UploadFile
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -32,6 +35,7 @@ _HELD_BYTES = 2**22  # of an answer; a longer one waits on the disk
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     400: {"model": Refusal, "description": "Not a picture, or an option cannot be used"},
     413: {"model": Refusal, "description": "The upload is too large"},
+    422: {"model": Refusal, "description": "A field is missing, unknown or of the wrong type"},
     503: {"model": Refusal, "description": "The queue is full"},
 }
 
@@ -61,16 +65,26 @@ def create_app(spotter: Spotter, *, queue: int = 64) -> FastAPI:
     async def refuse(_: Request, error: TextspotError) -> Response:
         return JSONResponse({"detail": str(error)}, 400)
 
+    @app.exception_handler(RequestValidationError)
+    async def explain(_: Request, error: RequestValidationError) -> Response:
+        return JSONResponse({"detail": " ".join(f"{e['loc'][:2][-1]}: {e['msg']}." for e in error.errors())}, 422)
+
     @app.get("/health")
     async def health() -> dict[str, str]:
         return {"status": "ok", "version": __version__}
 
     @app.post("/read", response_model=Answer, responses=_REFUSALS)
-    async def read(form: Annotated[ReadForm, Form(media_type="multipart/form-data")]) -> Response:
+    async def read(request: Request, form: Annotated[ReadForm, Form(media_type="multipart/form-data")]) -> Response:
         """Find and read the words in an upload."""
         if (form.file.size or 0) > MOST_UPLOAD_BYTES:
             raise HTTPException(413, TOO_LARGE)
-        return await anyio.to_thread.run_sync(_answer, form, spotter, pool, limiter=turns)
+        if len((await request.form()).getlist("file")) > 1:
+            raise HTTPException(422, "file: send one in each request.")
+        gone = asyncio.ensure_future(request.receive())  # the body is in, so what comes next is the client's leaving
+        try:
+            return await anyio.to_thread.run_sync(_answer, form, spotter, pool, gone.done, limiter=turns)
+        finally:
+            gone.cancel()
 
     for route, (name, kind) in _PAGE_FILES.items():
         app.add_route(route, _constant(Path(__file__).with_name(name).read_bytes(), f"text/{kind}"))
@@ -81,14 +95,15 @@ def _constant(content: bytes, media_type: str) -> Callable[[Request], Response]:
     return lambda _: Response(content, headers=_HEADERS, media_type=media_type)
 
 
-def _answer(form: ReadForm, spotter: Spotter, pool: ThreadPoolExecutor) -> Response:
+def _answer(form: ReadForm, spotter: Spotter, pool: ThreadPoolExecutor, is_gone: Callable[[], bool]) -> Response:
     if form.allow or form.pattern or form.lexicon or form.min_score is not None:
         lexicon = form.lexicon.split() if form.lexicon else None
         allow, pattern = form.allow or None, form.pattern or None  # a browser sends its empty fields too
         spotter = spotter.constrained(allow=allow, pattern=pattern, lexicon=lexicon, min_score=form.min_score)
     polygons = {EVERY_PAGE: parse_polygons(form.polygons, "polygons")} if form.polygons else None
     task = Task(form.file.file.read(), form.file.filename or "upload", polygons)
-    with closing(spotter.steps([task], pool)) as steps:
+    with closing(spotter.steps([] if is_gone() else [task], pool)) as all_steps:
+        steps = takewhile(lambda _: not is_gone(), all_steps)
         if form.format == "json":
             return _whole(write_answer(pages_of(task, steps, pictured=form.preview)), "application/json")
         kind = FORMATS[form.format]

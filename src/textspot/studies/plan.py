@@ -2,7 +2,8 @@
 
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -84,6 +85,8 @@ def read_study(path: Path) -> Study:
         for target in file.targets:
             protocol_named(target.protocol)
         curricula = {curriculum.name: tuple(_steps(file, curriculum)) for curriculum in file.curricula}
+        for (*_, last), target in product(curricula.values(), file.targets):
+            replace(last.recipe, settings=last.recipe.settings | target.settings)  # a recipe checks its settings
     except OSError as error:
         raise TrainingError(f"{path}: {error.strerror}.") from error
     except (ValueError, TextspotError) as error:

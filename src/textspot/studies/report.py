@@ -20,8 +20,8 @@ _MEASURES = {
 
 def table(results: Results, measure: str = "end_to_end") -> Table:
     def cell(target: Results) -> str:
-        if measure == "expressible":
-            return f"{target[measure]:.1%}"
+        if measure not in _MEASURES:
+            return f"{target[measure]:.1%}" if measure in target else ""
         figure = target[measure]
         seeds = " ({:.1f} to {:.1f})".format(*np.multiply(figure["range"], 100)) if results["seeds"][1:] else ""
         interval = "[{:.1f}, {:.1f}]".format(*np.multiply(figure["interval"], 100))
@@ -56,6 +56,7 @@ def heat_map(results: Results) -> Figure:
 
 def write_report(path: Path, results: Results) -> None:
     titles = _MEASURES | {"expressible": "The target's characters that the alphabet has"}
+    titles |= {"one_minus_ned": "1-NED"} if any(t["protocol"] == "rects" for t in results["targets"]) else {}
     sections = [html.section(title, html.table(table(results, measure))) for measure, title in titles.items()]
     heat_map(results).savefig(png := io.BytesIO(), format="png", dpi=110)
     first = html.section("Curricula and targets", html.paragraph(key_of(results)), html.picture(png.getvalue()))

@@ -1,6 +1,7 @@
 """Trains a study's tree, and scores the end of each curriculum on every target."""
 
 import logging
+import re
 import tempfile
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -23,10 +24,12 @@ from textspot.scoring.predictions import predict
 from textspot.studies.plan import Study, Target
 from textspot.studies.tree import Node, Tree, digest
 from textspot.training.samples import spotter_for
+from textspot.training.start import earlier_model
 
 logger = logging.getLogger(__name__)
 
 Results = dict[str, Any]
+_SPLIT = re.compile("train|val|test|dev", re.IGNORECASE)
 
 
 def run_study(study: Study, folder: Path, device: Device | None = None) -> Results:
@@ -94,6 +97,7 @@ def _figures(target: Target, dataset: Dataset, file: Path, taught: list[Labelled
         "end_to_end": summary["end_to_end"],
         "in_vocabulary": vocabulary["in vocabulary"]["end_to_end"],
         "out_of_vocabulary": vocabulary["out of vocabulary"]["end_to_end"],
+        "one_minus_ned": summary.get("one_minus_ned", {}).get("value"),
         "expressible": sum(map(alphabet.covers, characters)) / max(len(characters), 1),
     }
 
@@ -101,21 +105,38 @@ def _figures(target: Target, dataset: Dataset, file: Path, taught: list[Labelled
 def _curriculum(study: Study, name: str, runs: dict[tuple[str, str], list[Results]]) -> Results:
     steps = study.curricula[name]
     stages = [stage for step in steps for stage in step.recipe.stages]
-    kinds = {data.path.resolve().parent for stage in stages for data in (*stage.datasets, stage.adaptation) if data}
+    kinds = {_kind(data.path) for stage in stages for data in (*stage.datasets, stage.adaptation) if data}
+    earlier = earlier_model(steps[0].recipe)
+    credits = _letters(" ".join(earlier.info.training_data)) if earlier else ""
+
+    def is_seen(target: Target) -> bool:
+        kind = _kind(target.path)
+        return kind in kinds or (len(name := _letters(kind.name)) > 3 and name in credits)
+
     return {
         "name": name,
         "stages": [step.name for step in steps],
         "last_datasets": [str(data.path) for data in stages[-1].datasets],
         "targets": {
-            target.name: {"seen": target.path.resolve().parent in kinds} | _over_seeds(runs[name, target.name])
-            for target in study.targets
+            target.name: {"seen": is_seen(target)} | _over_seeds(runs[name, target.name]) for target in study.targets
         },
     }
 
 
+def _kind(dataset: Path) -> Path:
+    """What the splits of one dataset share."""
+    path = dataset.resolve()
+    return path.parent if _SPLIT.match(path.name) else path
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
 def _over_seeds(runs: list[Results]) -> Results:
     """`interval` is the bootstrap over images, averaged over the seeds; `range` is from the worst seed to the best."""
-    figures: Results = {"expressible": mean(run["expressible"] for run in runs)}
+    plain = [key for key in ("expressible", "one_minus_ned") if runs[0][key] is not None]
+    figures: Results = {key: mean(run[key] for run in runs) for key in plain}
     for key in ("detection", "end_to_end", "in_vocabulary", "out_of_vocabulary"):
         values, intervals = [run[key]["f"] for run in runs], [run[key]["intervals"]["f"] for run in runs]
         interval = list(map(mean, zip(*intervals, strict=True)))

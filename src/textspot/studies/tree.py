@@ -50,7 +50,7 @@ class Tree:
             logger.info("Training %s", node.name)
             # Every curriculum must see the same labels, so no model settles which way they read.
             run = Run(node.folder, device=device, shared_cache=self.cache, asks_directions=False)
-            train(node.recipe, replace(run, resume=run.work.is_dir()))
+            train(node.recipe, replace(run, resume=run.has_begun))
         return read_model(node.folder)
 
     def _nodes(self, steps: tuple[Step, ...], seed: int) -> Iterator[Node]:

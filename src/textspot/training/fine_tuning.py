@@ -50,7 +50,12 @@ class FineTuning:
         if not leads:
             return None
         logger.info("Comparing the model with the one that it started from")
-        examine = examiner(run.work / ("aside" if is_aside else "taught"), run.cache, run.chosen_device)
+        examine = examiner(
+            run.work / ("aside" if is_aside else "taught"),
+            run.cache,
+            run.chosen_device,
+            is_slow=info.family != "compact",
+        )
         before = examine(self.start)
         trials = [(examine(model), state) for model, state in _candidates(info, network, run)]
         after, state = max(trials, key=lambda trial: _merit(trial[0], before))
@@ -63,6 +68,8 @@ class FineTuning:
         return verdict
 
     def _set_aside(self, run: Run) -> bool:
+        if run.has_begun:  # a new split would judge by images that have been learnt from
+            return bool(read_dataset(run.work / "aside").images)
         taught, aside = split(open_dataset(self.dataset, cache=run.cache), Alphabet(self.start.info.alphabet))
         write_labels(run.work / "taught", taught)
         write_labels(run.work / "aside", aside)

@@ -88,4 +88,7 @@ def fit(module: NetworkTraining, checkpoint: Path, device: Device = "cpu") -> No
         enable_progress_bar=False,
         enable_model_summary=False,
     )
-    trainer.fit(module, ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True)
+    try:
+        trainer.fit(module, ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True)
+    except torch.OutOfMemoryError as error:
+        raise TrainingError("The GPU's memory is full. Lower batch_size, and raise accumulate to match.") from error

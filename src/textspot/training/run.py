@@ -1,15 +1,17 @@
 """A whole training run: from a recipe to a model folder."""
 
+import json
 import logging
 import shutil
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import torch
 from torch import nn
 
 from textspot.core.errors import TrainingError
+from textspot.core.files import replacing
 from textspot.core.model_folder import SHIPPED, Model, ModelInfo, read_model, refuse_to_overwrite, write_model
 from textspot.data.dataset import LABELS_FILE
 from textspot.data.photos import Photos
@@ -20,7 +22,7 @@ from textspot.training.adaptation import label_by_model
 from textspot.training.export import trained_files
 from textspot.training.group import leader_first, process_group
 from textspot.training.material import Material, prepare_photos
-from textspot.training.recipe import RealData, Recipe
+from textspot.training.recipe import RealData, Recipe, Stage
 from textspot.training.stage import StageJob, blank_network, run_stage
 from textspot.training.start import describe, earlier_model, first_network
 
@@ -28,6 +30,7 @@ logger = logging.getLogger(__name__)
 
 WORK_FOLDER = "training"
 _CACHE = "photos"
+_MARK = "run.json"  # says that the folder is ours, and what must not change while the run lasts
 
 
 @dataclass(frozen=True)
@@ -62,33 +65,57 @@ class Run:
         refuse_to_overwrite(self.output)
         if self.has_begun and not self.resume:
             raise TrainingError(f"{self.output}: there is an unfinished run there. Add --resume, or choose another.")
-        if self.resume and not self.work.is_dir():
+        if self.resume and not (self.work / _MARK).exists():
             raise TrainingError(f"{self.output}: there is no run to resume. Leave out --resume to start one.")
+        if not (self.work / _MARK).exists() and any(self.work.glob("*")):
+            raise TrainingError(f"{self.work}: a run keeps its files here, but it holds others. Choose another output.")
+        self.work.mkdir(parents=True, exist_ok=True)
+        (self.work / _MARK).touch()
+
+    def _check_same_run(self, recipe: Recipe, info: ModelInfo) -> None:
+        """Rates and budgets may change at a resume. These may not."""
+        stages = [(s.frozen, {name: n.optimiser for name, n in s.schedules.items()}) for s in recipe.stages]
+        facts = json.loads(json.dumps(asdict(info) | {"optimisers or frozen parts": stages}))
+        if not self.has_begun:
+            with replacing(self.work / _MARK) as draft:
+                draft.write_text(json.dumps(facts))
+        elif changed := [key for key, was in json.loads((self.work / _MARK).read_text()).items() if facts[key] != was]:
+            names = ", ".join(changed).replace("_", " ")
+            raise TrainingError(f"{self.output}: this run began with other {names}. Restore them, or start anew.")
 
     def learn(self, recipe: Recipe) -> tuple[ModelInfo, nn.Module]:
-        """Every stage's data is opened first, so that a fault in the last shows before days of training."""
+        """After `check_folder`. All data is opened first, so that a fault in it shows before days of training."""
         earlier = earlier_model(recipe)
         # A compact model from scratch must not learn from another's readings.
         judge = (earlier if recipe.family == "compact" else read_model(SHIPPED)) if self.asks_directions else None
         with leader_first():
             photos = [prepare_photos(recipe, stage, self.cache, judge) for stage in recipe.stages]
+            targets = [self._labelled_target(recipe, stage, judge) for stage in recipe.stages]
         materials = [Material.of(recipe, *pair) for pair in zip(recipe.stages, photos, strict=True)]
-        info = describe(recipe, earlier, materials)
+        info = describe(recipe, earlier, materials, list(filter(None, targets)))
+        with leader_first():
+            self._check_same_run(recipe, info)
         network = blank_network(info) if self.has_begun else first_network(recipe, info, earlier, materials)
         _check(recipe, network, materials)
         for number, prepared in enumerate(photos):
             job = StageJob(recipe, number, info, prepared, self.work, self.chosen_device)
             with leader_first():
-                job = replace(job, target=self._target(job, network, judge))
+                job = replace(job, target=targets[number] or self._model_labelled(job, network, judge))
             run_stage(job, network)
         return info, network
 
-    def _target(self, job: StageJob, network: nn.Module, judge: Model | None) -> Photos | None:
+    def _labelled_target(self, recipe: Recipe, stage: Stage, judge: Model | None) -> Photos | None:
+        if not (stage.adaptation and stage.adaptation.labelled):
+            return None
+        data = RealData(path=stage.adaptation.path)
+        return prepare_photos(recipe, replace(stage, datasets=(data,)), self.cache, judge)[data]
+
+    def _model_labelled(self, job: StageJob, network: nn.Module, judge: Model | None) -> Photos | None:
         stage = job.recipe.stages[job.number]
         if not (adaptation := stage.adaptation):
             return None
-        data = RealData(path=adaptation.path if adaptation.labelled else job.folder / "model-labelled")
-        if not adaptation.labelled and not (data.path / LABELS_FILE).exists():
+        data = RealData(path=job.folder / "model-labelled")
+        if not (data.path / LABELS_FILE).exists():
             if any(job.folder.glob("*.ckpt")):
                 raise TrainingError(f"{data.path}: the run began with these labels, and cannot go on without them.")
             with tempfile.TemporaryDirectory() as folder:

@@ -163,5 +163,8 @@ def _train_network(name: str, job: StageJob, sharing: int) -> None:
         target = replace(material, photos={RealData(path=stage.adaptation.path): job.target})
         other = lesson_for(name, network, job.info, real, target, seed=seed + 1, workers=cores - threads)
         lesson = with_target(lesson, other, stage.adaptation.weight)
-    fit(NetworkTraining(lesson, stage.schedules[name], seed), job.folder / f"{name}.ckpt", job.device)
+    schedule = stage.schedules[name]
+    if schedule.minutes and rank_and_count()[1] > 1:  # the networks take turns
+        schedule = replace(schedule, minutes=schedule.minutes / len(job.names))
+    fit(NetworkTraining(lesson, schedule, seed), job.folder / f"{name}.ckpt", job.device)
     _save(lesson.network, job.result_of(name))

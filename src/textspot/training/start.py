@@ -12,8 +12,9 @@ from torch import nn
 
 from textspot.core.alphabet import Alphabet
 from textspot.core.errors import TrainingError
-from textspot.core.families import FAMILIES
+from textspot.core.families import FAMILIES, Settings
 from textspot.core.model_folder import SHIPPED, Model, ModelInfo, read_model
+from textspot.data.photos import Photos
 from textspot.data.scene import Outlines
 from textspot.models.family import PaperNetworks, networks_of
 from textspot.models.stored import restore
@@ -36,20 +37,36 @@ def earlier_model(recipe: Recipe) -> Model | None:
     return model
 
 
-def describe(recipe: Recipe, earlier: Model | None, materials: Sequence[Material]) -> ModelInfo:
+def first_settings(recipe: Recipe) -> tuple[Settings, str]:
+    """And the alphabet, before it grows. Raises TextspotError."""
+    return _settings_and_alphabet(recipe, earlier_model(recipe))
+
+
+def _settings_and_alphabet(recipe: Recipe, earlier: Model | None) -> tuple[Settings, str]:
     try:
         settings = recipe.settings_from(earlier.info.settings if earlier else None)
     except ValueError as error:
         raise TrainingError(f"The recipe's settings do not fit its starting model: {error}.") from error
-    alphabet = recipe.alphabet or (earlier.info.alphabet if earlier else FAMILIES[recipe.family].alphabet)
+    return settings, recipe.alphabet or (earlier.info.alphabet if earlier else FAMILIES[recipe.family].alphabet)
+
+
+def describe(
+    recipe: Recipe, earlier: Model | None, materials: Sequence[Material], targets: Sequence[Photos] = ()
+) -> ModelInfo:
+    settings, alphabet = _settings_and_alphabet(recipe, earlier)
     if recipe.grow_alphabet:
         family = networks_of(recipe.family)
         drawn = (character for material in materials for character in material.writing.characters)
-        texts = chain(drawn, (text for outlines in _labelled(materials) for text in outlines.texts))
+        pictures = chain(_labelled(materials), *(photos.outlines() for photos in targets))
+        texts = chain(drawn, (text for outlines in pictures for text in outlines.texts))
         needed = {character for text in texts for character in family.characters_of(settings, text)}
         if new := "".join(sorted(c for c in needed - set(alphabet) if c.isprintable())):
             logger.info("The alphabet grows by %d characters: %s", len(new), new[:60])
             alphabet += new
+    else:
+        wanted = {character for material in materials for character in material.writing.characters}
+        if len(lacking := sorted(wanted - set(alphabet))) > len(wanted) / 2 and recipe.family == "compact":
+            raise TrainingError(f"The alphabet lacks the languages' letters, such as {lacking[-1]}. Set grow_alphabet.")
     data = [*(earlier.info.training_data if earlier else ()), *_credits(recipe, materials)]
     return ModelInfo(
         family=recipe.family,

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from textspot.core.model_folder import Model
@@ -18,6 +18,7 @@ from textspot.synth.writing import Writing
 from textspot.training.samples import spotter_for
 
 _GENERAL_SCENES, _GENERAL_SEED = 40, 7
+_FEW_IMAGES = 6
 
 
 @dataclass(frozen=True)
@@ -52,14 +53,16 @@ class Verdict:
             yield "Training made the model worse, so the starting model is kept. Check the labels, or train for longer."
 
 
-def examiner(own_folder: Path, cache: Path, device: Device) -> Callable[[Model], Marks]:
-    """A function from a model to its marks."""
+def examiner(own_folder: Path, cache: Path, device: Device, *, is_slow: bool) -> Callable[[Model], Marks]:
+    """A function from a model to its marks. A slow model reads only a few images of each kind."""
     if not ((general_folder := cache / "general") / LABELS_FILE).exists():
         cache.mkdir(parents=True, exist_ok=True)
         drawn = Path(tempfile.mkdtemp(dir=cache))
         write_dataset(drawn, Writing(), Backgrounds(), count=_GENERAL_SCENES, content="signs", seed=_GENERAL_SEED)
         drawn.rename(general_folder)
     own, general = read_dataset(own_folder), read_dataset(general_folder)
+    if is_slow:
+        own, general = (replace(dataset, images=dataset.images[:_FEW_IMAGES]) for dataset in (own, general))
 
     def examine(model: Model) -> Marks:
         spotter = spotter_for(model, device)

@@ -86,7 +86,8 @@ class RecognitionAlignment(nn.Module):
         before, after = settings.alignment_blocks
         rates = [settings.drop_path * index / (before + after - 1) for index in range(before + after)]
         self.dense = nn.Sequential(*(_Block(settings, settings.heads // 2, 4, rate) for rate in rates[:before]))
-        self.halve, self.halved_norm = DeformableHalving(settings.width), nn.BatchNorm2d(settings.width)
+        self.halve = DeformableHalving(settings.width, settings.offset_scale)
+        self.halved_norm = nn.BatchNorm2d(settings.width)
         self.halved = nn.Sequential(*(_Block(settings, settings.heads, 2, rate) for rate in rates[before:]))
         self.norm = nn.LayerNorm(settings.width)
 

@@ -83,8 +83,9 @@ class Pyramid(NamedTuple):
 class DeformableHalving(nn.Module):
     """A deformable 3×3 convolution with stride 1 down and 2 across."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, offset_scale: float) -> None:
         super().__init__()
+        self.offset_scale = offset_scale
         self.offsets = nn.Conv2d(width, 18, 3, (1, 2), 1)
         self.mix = Linear(9 * width, width, bias=False)  # its inputs go tap by tap
 
@@ -95,7 +96,7 @@ class DeformableHalving(nn.Module):
         def up_to(end: int) -> Tensor:
             return torch.arange(end, device=maps.device)
 
-        offsets = as_cells(self.offsets(as_planes(maps))).float()  # (N, H, W/2, 18): y then x for each tap
+        offsets = self.offset_scale * as_cells(self.offsets(as_planes(maps))).float()  # (N, H, W/2, 18): y, x by tap
         y, y_weights = _neighbours(offsets[..., 0::2] + (up_to(height)[:, None, None] + up_to(9) // 3 - 1).float())
         x, x_weights = _neighbours(offsets[..., 1::2] + (2 * up_to(width // 2)[:, None] + up_to(9) % 3 - 1).float())
         y_inside, x_inside = y.clamp(0, height - 1), x.clamp(0, width - 1)
