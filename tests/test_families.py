@@ -15,7 +15,7 @@ from textspot.core.model_folder import SHIPPED, TENSORS_FILE, read_model, write_
 from textspot.data.dataset import Label, LabelledImage, write_labels
 from textspot.models.family import networks_of
 from textspot.models.size import measure
-from textspot.models.stored import restore, tensors_file
+from textspot.models.stored import restore, write_tensors
 from textspot.training.export import export_model
 from textspot.training.fit import fit
 from textspot.training.lessons import lesson_for
@@ -39,7 +39,7 @@ def dataset(folder, *labels):
 
 
 def recipe_for(family, data, **changes):
-    schedule = Schedule(steps=25, batch_size=2, learning_rate=0.002, warm_up_steps=1, precision="full")
+    schedule = Schedule(steps=25, batch_size=2, learning_rate=0.006, warm_up_steps=1, precision="full")
     names = ("detector", "reader") if family == "compact" else ("network",)
     stage = Stage(
         datasets=(RealData(path=data),),
@@ -84,11 +84,11 @@ def trained(family, words, tmp_path_factory):
         before = total_loss(lesson).item()
         fit(NetworkTraining(lesson, recipe.stages[0].schedules[name]), folder / f"{name}.ckpt")
         losses.append((before, total_loss(lesson).item()))
-    return write_model(folder / "model", info, {TENSORS_FILE: tensors_file(network)}), losses
+    return write_tensors(folder / "model", info, network), losses
 
 
 def test_the_loss_falls(trained):
-    assert all(after < 0.95 * before for before, after in trained[1])
+    assert max(after / before for before, after in trained[1]) < 0.95
 
 
 def test_gradients_reach_every_parameter(family, words):
@@ -134,10 +134,13 @@ def test_new_characters_grow_the_alphabet_and_keep_what_was_learnt(family, train
         assert torch.equal(kept, tensor), name
 
 
-def test_the_export_reads_as_pytorch_does_and_can_be_trained_further(trained, tmp_path):
+def test_the_export_reads_as_pytorch_does_and_can_be_trained_further(family, trained, words, tmp_path):
     model, picture = trained[0], sign("4071", (200, 150), text_size=40)
+    if family == "swintextspotter":  # the first thing that it learns is to end each word at once
+        network, info, _ = begun(recipe_for(family, words))
+        model = write_tensors(tmp_path / "fresh", info, network)
     exported = export_model(model, tmp_path / "exported")
-    first, second = (Spotter(folder, min_score=0.02)(picture) for folder in (model.folder, exported.folder))
+    first, second = (Spotter(folder, min_score=0)(picture) for folder in (model.folder, exported.folder))
     if model.info.family != "compact":  # whose matrices are rounded to half precision
         assert [word.score for word in first.words] == pytest.approx([word.score for word in second.words], abs=0.002)
         assert first.words

@@ -1,6 +1,7 @@
 """Reading with the shipped weights."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,8 +9,11 @@ from pictures import arc, encoded, font, sign
 from PIL import Image, ImageDraw
 
 from textspot import ImageError, Spotter
-from textspot.core.geometry import signed_area
+from textspot.core.geometry import box_corners, signed_area
+from textspot.core.model_folder import SHIPPED, read_model, stored_files, write_model
+from textspot.core.ribbon import from_quads
 from textspot.data.dataset import read_dataset
+from textspot.reading.compact.outlines import Outline
 from textspot.scoring.plain import score
 
 
@@ -95,6 +99,17 @@ def test_read_many_takes_each_picture_before_it_asks_for_the_next(spotter):
     assert [pages[0].text for pages in spotter.read_many(frames())] == ["North", "South", "West"]
     with pytest.raises(TypeError, match="a list"):
         next(spotter.read_many("a.png"))
+
+
+@pytest.mark.parametrize(("by_line", "texts"), [(False, ["Open", "late"]), (True, ["Open late"])])
+def test_a_model_of_lines_keeps_their_spaces(by_line, texts, tmp_path, monkeypatch):
+    line = Outline(from_quads(box_corners(122, 97, 358, 150)), 0.9, 1)
+    monkeypatch.setattr("textspot.reading.compact.spot.find_words", lambda *_: [line])
+    model = read_model(SHIPPED)
+    write_model(
+        tmp_path, replace(model.info, settings=replace(model.info.settings, by_line=by_line)), stored_files(model)
+    )
+    assert [word.text for word in Spotter(tmp_path)(sign("Open late")).words] == texts
 
 
 def test_pages_are_numbered_from_one(spotter):

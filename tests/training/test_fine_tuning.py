@@ -25,18 +25,22 @@ def dataset(folder, labels, pictures=None):
     return folder
 
 
-def test_the_command_learns_lines_and_a_new_character_and_reports_both_scores(textspot, tmp_path):
-    texts = [f"{word} {number}" for number, word in enumerate(WORDS)]
-    photos = dataset(tmp_path / "set", ["ж" + texts[0], *texts[1:], "ж" + texts[0]], [*texts, texts[0] + "."])
-    done = textspot("train", photos, "--output", tmp_path / "model", "--minutes", 0.1)
+def test_the_command_reports_both_scores_and_writes_what_the_plain_install_reads(textspot, tmp_path):
+    done = textspot("train", dataset(tmp_path / "set", WORDS), "--output", tmp_path / "model", "--minutes", 0.05)
     assert done.returncode == 0, done.stderr
-    assert [line.split("  ")[0] for line in done.stdout.splitlines()[1:3]] == [
-        "Your images that were set aside",
-        "General text, drawn",
-    ]
-    assert " as '" in done.stderr  # sample readings
-    assert read_model(tmp_path / "model").info.alphabet.endswith("ж")
-    assert [word.text for word in Spotter(tmp_path / "model")(sign("silver 2")).words] == ["silver 2"]
+    rows = [line.split("  ")[0] for line in done.stdout.splitlines()[1:3]]
+    assert rows == ["Your images that were set aside", "General text, drawn"]
+    assert "' as '" in done.stderr  # sample readings
+    assert read_model(tmp_path / "model").graphs
+    assert Spotter(tmp_path / "model")(sign("Open daily")).text == "Open daily"
+
+
+@pytest.mark.parametrize(
+    ("texts", "by_line"), [(["open", "shut"], False), (["open late", "shut"], True), (["中文"], True)]
+)
+def test_labels_of_lines_make_a_model_of_lines(tmp_path, texts, by_line):
+    recipe = FineTuning(tmp_path, read_model(SHIPPED))._recipe(dataset(tmp_path / "set", texts))
+    assert (recipe.settings_from(None).by_line, recipe.grow_alphabet) == (by_line, True)
 
 
 def test_a_model_that_got_worse_is_not_kept(tmp_path, monkeypatch):

@@ -204,7 +204,7 @@ class Spotter:
 def _checked_score(min_score: float | None, otherwise: float) -> float:
     if min_score is not None and not 0 <= min_score <= 1:
         raise ValueError(f"min_score must lie in [0, 1], got {min_score}")
-    return otherwise if min_score is None else min_score
+    return otherwise if min_score is None else float(min_score)
 
 
 def _checked(polygon: Sequence[Sequence[float]], number: int) -> Floats:

@@ -14,6 +14,8 @@ from textspot.reading.order import Spotted
 from textspot.reading.runner import Runner
 from textspot.reading.testr.tiles import read_in_tiles
 
+_LIKELY_A_WORD = 0.3  # under a lower threshold, every picture would seem crowded
+
 
 class TESTRSpotting:
     def __init__(self, runners: Mapping[str, Runner], settings: TESTRSettings, alphabet: Alphabet) -> None:
@@ -25,7 +27,7 @@ class TESTRSpotting:
         settings = self._settings
         scaled = resized(pixels, settings.short_side, settings.longest_side)
         back = np.divide(pixels.shape[1::-1], scaled.shape[1::-1])
-        words = read_in_tiles(self._read, scaled, settings.queries, settings.min_score)
+        words = read_in_tiles(self._read, scaled, settings.queries, max(settings.min_score, _LIKELY_A_WORD))
         return [Spotted(ribbons.from_edges(*word.ribbon * back), word.text, word.score) for word in words if word.text]
 
     def _read(self, pixels: Pixels) -> list[Spotted]:
