@@ -44,7 +44,7 @@ class CompactSettings:
     reader_channels: tuple[int, int, int] = (32, 64, 128)
     reader_width: int = 192
     reader_layers: int = 4
-    score_weights: ScoreWeights = (-4.5, 0.7, 0.9, 4.6, 0.5)  # from benchmarks/calibrate.py
+    score_weights: ScoreWeights = (-3.49, 0.53, 0.88, 3.8, 0.46)  # from benchmarks/calibrate.py
     min_score: float = 0.35
     by_line: bool = False  # it finds and reads whole lines, spaces and all
 
