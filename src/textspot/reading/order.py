@@ -32,7 +32,7 @@ def arrange(words: Sequence[Spotted]) -> list[list[Spotted]]:
     if not words:
         return []
     outlines = np.stack([word.ribbon for word in words])
-    lines = _chains(find_successors(outlines), outlines[:, 0, 0, 0])
+    lines = chains(find_successors(outlines), outlines[:, 0, 0, 0])
     # Order is judged with the picture turned the way most of its text runs.
     chords = ribbons.chord(outlines)
     total = chords.sum(axis=0)
@@ -67,7 +67,7 @@ def find_successors(outlines: Floats, widest_gap: float = _WIDEST_GAP) -> dict[i
     return successors
 
 
-def _chains(successors: dict[int, int], lefts: Floats) -> list[list[int]]:
+def chains(successors: dict[int, int], lefts: Floats) -> list[list[int]]:
     """Follow each line from its first word. A line that closes a ring starts at its leftmost word."""
     followers, seen, lines = set(successors.values()), set(), []
     for first in sorted(range(len(lefts)), key=lambda word: (word in followers, lefts[word])):

@@ -19,6 +19,7 @@ Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 FIRST_LOOK_SIDE = 480  # the first look has the area of a square of this side
 _FIRST_LOOK_GREATEST_ZOOM = 1.5
+_FIRST_LOOK_LEAST_ZOOM = 0.2  # or small print in a very large photo leaves no trace
 _FIRST_LOOK_LEAST_BREADTH = 320  # a long screenshot would otherwise shrink until its text is lost
 _FAR_LOOK_SHRINK = 3.5  # for words that fill much of the frame
 _FAR_LOOK_LEAST_HEIGHT = 20
@@ -44,7 +45,7 @@ class _Sighting:
 def find_words(pixels: Pixels, detector: Runner) -> list[Outline]:
     height, width = pixels.shape[:2]
     zoom = min(FIRST_LOOK_SIDE / np.sqrt(width * height), _FIRST_LOOK_GREATEST_ZOOM)
-    zoom = max(zoom, min(_FIRST_LOOK_LEAST_BREADTH / min(width, height), 1))
+    zoom = max(zoom, min(_FIRST_LOOK_LEAST_BREADTH / min(width, height), 1), _FIRST_LOOK_LEAST_ZOOM)
     whole = (0, 0, width, height)
     far_zoom = zoom / _FAR_LOOK_SHRINK
     far = _look(pixels, whole, far_zoom, detector, 0)[0]

@@ -15,6 +15,7 @@ from textspot.core.compact import CompactSettings
 from textspot.core.geometry import unit
 from textspot.reading.compact import score
 from textspot.reading.compact.beam import BeamSearch
+from textspot.reading.compact.columns import with_columns_joined
 from textspot.reading.compact.outlines import Outline
 from textspot.reading.compact.search import find_words
 from textspot.reading.compact.transcribe import Transcriber, Transcript, own_transcriber
@@ -41,10 +42,10 @@ class _Reading:
 class CompactSpotting:
     def __init__(self, runners: Mapping[str, Runner], settings: CompactSettings, alphabet: Alphabet) -> None:
         self._detector = runners["detector"]
-        self._transcribe = own_transcriber(runners["reader"], alphabet)
+        self._transcribe = self._own_transcribe = own_transcriber(runners["reader"], alphabet)
         self._unit = re.compile(r"\S(?:.*\S)?" if settings.by_line else r"\S+")
         self._score_weights = settings.score_weights
-        self._alphabet = alphabet
+        self._alphabet, self._min_score = alphabet, settings.min_score
         self._search: BeamSearch | None = None
 
     def under(self, constraint: Constraint) -> "CompactSpotting":
@@ -58,10 +59,14 @@ class CompactSpotting:
         return other
 
     def __call__(self, pixels: Pixels) -> list[Spotted]:
-        readings = self._right_way_up(pixels, self._read(pixels, find_words(pixels, self._detector)))
+        outlines = find_words(pixels, self._detector)
+        if self._transcribe is not self._own_transcribe:
+            outlines = self.reading_with(self._own_transcribe)._turned_where_sure(pixels, outlines)
+        readings = self._right_way_up(pixels, self._read(pixels, outlines))
         for _ in range(_JOINING_ROUNDS):
             readings = self._with_pieces_joined(pixels, readings)
-        return [word for reading in readings for word in self._words(reading)]
+        words = [word for reading in readings for word in self._words(reading)]
+        return words if self._search else with_columns_joined([w for w in words if w.score >= self._min_score])
 
     def read_polygon(self, pixels: Pixels, polygon: Floats) -> Spotted | None:
         """All the text inside a polygon, as one word."""
@@ -104,6 +109,11 @@ class CompactSpotting:
         seconds = zip(unsure, self._read(pixels, turned), strict=True)
         better = {index: second for index, second in seconds if second.transcript.log_chance > to_beat[index]}
         return [better.get(index, reading) for index, reading in enumerate(readings)]
+
+    def _turned_where_sure(self, pixels: Pixels, outlines: list[Outline]) -> list[Outline]:
+        """Other recognisers can read a word either way up, and so cannot tell which it is."""
+        readings = zip(outlines, self._right_way_up(pixels, self._read(pixels, outlines)), strict=True)
+        return [replace(r.outline, upness=1) if r.transcript.log_chance > _UNSURE else found for found, r in readings]
 
     def _with_pieces_joined(self, pixels: Pixels, readings: list[_Reading]) -> list[_Reading]:
         """The detector can cut a word in two, most often at a point or hyphen. The reader says if there is a space."""
