@@ -43,13 +43,12 @@ def test_a_large_photo_of_large_words_is_scaled_down_with_its_labels(tmp_path):
 def test_memory_holds_no_image_and_no_label(tmp_path):
     def peak(count):
         tracemalloc.start()
-        prepared(tmp_path / str(count), (LabelledImage("a.png", (Label(BOX, "word"),) * 3) for _ in range(count)))
+        prepared(tmp_path / str(count), (LabelledImage("a.png", (Label(BOX, "word" * 10_000),)) for _ in range(count)))
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most
 
-    peak(1)  # loads what is loaded once
-    assert peak(500) - peak(100) < 200 * 400  # an image's labels take 2,000 bytes
+    assert peak(220) - peak(20) < 2e6  # 200 pictures take 4 MB, and their labels 8
 
 
 def test_label_fractions_are_nested(tmp_path):

@@ -11,6 +11,8 @@ from textspot.core.arrays import Pixels
 from textspot.data import fields
 from textspot.data.dataset import Label
 
+_LEAST_CONFIDENCE = 50  # of 100. With its unsure words too, its score on photos is about half
+
 
 def tesseract_words(pixels: Pixels) -> tuple[Label, ...]:
     """As sparse text, on one thread."""
@@ -20,7 +22,7 @@ def tesseract_words(pixels: Pixels) -> tuple[Label, ...]:
     table = subprocess.run(command, input=picture.getvalue(), capture_output=True, check=True, env=env).stdout.decode()
     words = []
     for row in csv.DictReader(table.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE):
-        if (row["text"] or "").strip():
+        if (row["text"] or "").strip() and float(row["conf"]) >= _LEAST_CONFIDENCE:
             x, y, width, height = (int(row[key]) for key in ("left", "top", "width", "height"))
             words.append(Label(fields.box([x, y, x + width, y + height]), row["text"]))
     return tuple(words)
