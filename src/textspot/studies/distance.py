@@ -98,7 +98,7 @@ def correlations(pairs: list[dict[str, Any]], study: dict[str, Any]) -> dict[str
     A target's scores are taken as differences from their mean, or easy targets would decide the outcome.
     """
     by_paths = {frozenset(Path(pair[side]).resolve() for side in "ab"): pair for pair in pairs}
-    rows = []
+    rows: list[list[float]] = []
     for target in study["targets"]:
         found = [
             [curriculum["targets"][target["name"]]["end_to_end"]["f"], *(by_paths[paths][key] for key in MEASURES)]

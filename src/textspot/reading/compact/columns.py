@@ -23,7 +23,8 @@ def with_columns_joined(words: list[Spotted]) -> list[Spotted]:
     if len(pieces) < 2:
         return words
     numbers, outlines = list(pieces), np.stack(list(pieces.values()))
-    joined, used = [], set()
+    joined: list[Spotted] = []
+    used: set[int] = set()
     for column in chains(find_successors(outlines, _WIDEST_GAP), outlines[:, 0, 0, 1]):
         parts = [words[numbers[place]] for place in column]
         if _is_one_word(parts):
