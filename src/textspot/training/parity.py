@@ -1,5 +1,6 @@
 """Checks that exported networks read as the PyTorch ones do."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -20,11 +21,14 @@ from textspot.synth.backgrounds import Backgrounds
 from textspot.synth.scenes import draw_scene
 from textspot.synth.writing import Writing
 
+logger = logging.getLogger(__name__)
+
 _SCENES = 3
 _SCENE_SIZE_WH = (480, 360)
 _TOLERANCE = 1e-3  # of the largest output
 _OTHER_SIZE_HW = (160, 224)  # than the traced one
 _CLEAR_MARGIN = 0.15  # above the threshold: rounding can tip a word that the model is torn about
+_TIPPED_SHARE = 0.05  # the papers' scores say nothing of a word's letters, and rounding can tip one of those too
 
 
 def check_same_words(parts: Mapping[str, Part], graphs: Mapping[str, bytes | Path], info: ModelInfo) -> None:
@@ -44,10 +48,15 @@ def check_same_words(parts: Mapping[str, Part], graphs: Mapping[str, bytes | Pat
         settings = replace(settings, short_side=min(settings.short_side, *_SCENE_SIZE_WH))
     spotting, random, writing = resolve_name(FAMILIES[info.family].spotting), np.random.default_rng(0), Writing()
     spotters = [spotting(runners, settings, Alphabet(info.alphabet)) for runners in (originals, exports)]
+    count, differing = 0, []
     for _ in range(_SCENES):
         pixels = draw_scene(random, writing, Backgrounds(), _SCENE_SIZE_WH, "signs").pixels
         first, second = (spot(pixels) for spot in spotters)
         for words, others in ((first, second), (second, first)):
             clear = {word.text for word in words if word.score > settings.min_score + _CLEAR_MARGIN}
-            for text in clear - {word.text for word in others}:
-                raise ModelError(f"Only one of PyTorch and the export reads {text!r}, so no model was written.")
+            count += len(clear)
+            differing += sorted(clear - {word.text for word in others})
+    if len(differing) > _TIPPED_SHARE * count:
+        raise ModelError(f"Only one of PyTorch and the export reads {differing[0]!r}, so no model was written.")
+    if differing:
+        logger.warning("%d of %d readings differ between PyTorch and the export", len(differing), count)
