@@ -6,6 +6,7 @@ import os
 import pickle
 import socket
 import sys
+import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import replace
@@ -95,6 +96,8 @@ def _connected(address: str, local_cores: int) -> Iterator[None]:
     with ExitStack() as stack:
         stack.enter_context(mock.patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0", RAY_BACKEND_LOG_LEVEL="fatal"))
         stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints a worker's death among the results
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", ".*ray_remote_args")  # there is no other way yet to limit the tries
         stack.callback(ray.shutdown)
         options: dict[str, Any] = {}
         if address == LOCAL:
