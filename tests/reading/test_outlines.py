@@ -9,14 +9,14 @@ from textspot.core import ribbon
 from textspot.core.geometry import box_corners, lengths, rotation, transform, translation
 from textspot.data.scene import Outlines
 from textspot.models.compact.targets import detector_targets
-from textspot.reading.compact.outlines import find_outlines
+from textspot.reading.compact.outlines import Outline, find_outlines
 from textspot.synth.bends import STRAIGHT, Arc, Wave
 
 
 def recovered(labels):
     targets = detector_targets(Outlines(labels, ("word",) * len(labels), np.ones(len(labels), bool)), 384)
     core = np.clip(targets["core"], 0.01, 0.99)
-    return find_outlines(np.log(core / (1 - core)), targets["geometry"].transpose(2, 0, 1))
+    return list(map(Outline, *find_outlines(np.log(core / (1 - core)), targets["geometry"].transpose(2, 0, 1))))
 
 
 @given(

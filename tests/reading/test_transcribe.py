@@ -9,7 +9,7 @@ CLASSES = "_abAc"  # the blank first
 
 def decode(*steps):
     chances = np.array([[step.get(name, 0) for name in CLASSES] for step in steps], float)
-    return Transcriber(None, Alphabet(CLASSES[1:]), None).decode(chances)
+    return Transcriber(None, Alphabet(CLASSES[1:]), None).decode(chances[None])[0]
 
 
 def test_repeats_merge_unless_a_blank_parts_them():
@@ -29,3 +29,13 @@ def test_a_rival_letter_or_a_possibly_missed_one_lowers_the_chance():
 
 def test_nothing_read_loses_to_any_reading():
     assert decode({"_": 1}).log_chance == -np.inf
+
+
+def test_a_strip_reads_the_same_in_any_batch():
+    batch = np.random.default_rng(0).dirichlet([0.6, 0.1, 0.1, 0.1], (60, 3))
+    transcriber = Transcriber(None, Alphabet(CLASSES[1:]), None)
+    together = transcriber.decode(batch)
+    assert {len(transcript.text) for transcript in together} >= {0, 1, 2}
+    for chances, transcript in zip(batch, together, strict=True):
+        (alone,) = transcriber.decode(chances[None])
+        assert (transcript.text, transcript.log_chance) == (alone.text, pytest.approx(alone.log_chance))

@@ -168,10 +168,14 @@ def turned_over(ribbons: Floats) -> Floats:
     return ribbons[..., ::-1, ::-1, :]
 
 
-def section(ribbon: Floats, along: tuple[float, float], across: tuple[float, float] = (0, 1)) -> Floats:
-    """Part of a ribbon, or more than it: 0 to 1 is start to end along it, and top to bottom across it."""
-    edges = interpolation(along[0] + (along[1] - along[0]) * STATIONS) @ ribbon
-    return edges[0] + np.array(across)[:, None, None] * (edges[1] - edges[0])
+def section(
+    ribbons: Floats, along: tuple[float | Floats, float | Floats], across: tuple[float, float] = (0, 1)
+) -> Floats:
+    """Part of each ribbon, or more than it: 0 to 1 is start to end along it, and top to bottom across it."""
+    start, end = np.asarray(along)[..., None, None]
+    edges = interpolation(start + (end - start) * STATIONS) @ ribbons
+    top = edges[..., :1, :, :]
+    return top + np.array(across)[:, None, None] * (edges[..., 1:, :, :] - top)
 
 
 def interpolation(fractions: Floats) -> Floats:

@@ -19,9 +19,9 @@ _EXTRA_COLUMNS = 14  # gives the narrow letters of short, foreshortened words a 
 _MIDDLE_ROWS = -np.cos(2 * np.pi * (np.arange(STRIP_HEIGHT, dtype=np.float32) + 0.5) / STRIP_HEIGHT)
 
 
-def end_margin(ribbon: Floats) -> float:
-    """The margin at each end, as a share of the word's length."""
-    return MARGIN_ALONG * float(ribbons.height(ribbon)) / max(float(ribbons.length(ribbon)), 1e-6)
+def end_margin(ribbon: Floats) -> Floats:
+    """The margin at each end, as a share of the word's length. This and the next three take one ribbon or many."""
+    return MARGIN_ALONG / np.maximum(aspect(ribbon), 1e-6)
 
 
 def with_margins(ribbon: Floats) -> Floats:
@@ -29,11 +29,11 @@ def with_margins(ribbon: Floats) -> Floats:
     return ribbons.section(ribbon, (-along, 1 + along), (-MARGIN_ACROSS, 1 + MARGIN_ACROSS))
 
 
-def aspect(ribbon: Floats) -> float:
-    return float(ribbons.length(ribbon)) / max(float(ribbons.height(ribbon)), 1e-6)
+def aspect(ribbon: Floats) -> Floats:
+    return ribbons.length(ribbon) / np.maximum(ribbons.height(ribbon), 1e-6)
 
 
-def natural_width(ribbon: Floats) -> float:
+def natural_width(ribbon: Floats) -> Floats:
     """Columns for a ribbon's strip."""
     return STRIP_HEIGHT * aspect(ribbon) + _EXTRA_COLUMNS
 

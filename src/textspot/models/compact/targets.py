@@ -79,15 +79,15 @@ def _segment_geometry(found: Floats, directed: Floats) -> tuple[Floats, Floats]:
 def _cores(found: Floats, heights: Floats) -> Floats:
     """Half a pixel is taken off each side, which filling a polygon gives back."""
     length = np.maximum(ribbons.length(found), 1)
-    trim = np.minimum((compact.CORE_END_TRIM * np.minimum(heights, length) + 0.5) / length, 0.48)[:, None]
-    edges = ribbons.interpolation(trim + (1 - 2 * trim) * ribbons.STATIONS)[:, None] @ found
+    trim = np.minimum((compact.CORE_END_TRIM * np.minimum(heights, length) + 0.5) / length, 0.48)
+    edges = ribbons.section(found, (trim, 1 - trim))
     return ribbons.middle(edges, (compact.CORE_THICKNESS - 1 / heights)[:, None, None, None])
 
 
 def _gaps(found: Floats, heights: Floats, size: int) -> Pixels:
     """True between neighbours in a line: where two words' middles overlap once both are lengthened."""
-    reach = (0.3 * heights / np.maximum(ribbons.length(found), 1))[:, None]
-    edges = ribbons.interpolation((1 + 2 * reach) * ribbons.STATIONS - reach)[:, None] @ found
+    reach = 0.3 * heights / np.maximum(ribbons.length(found), 1)
+    edges = ribbons.section(found, (-reach, 1 + reach))
     bands = list(enumerate(ribbons.boundary(ribbons.middle(edges, 0.5)), start=1))
     first, last = np.zeros((2, size, size), np.int32)
     for owners, order in ((last, bands), (first, bands[::-1])):

@@ -1,5 +1,6 @@
 """A recogniser in PaddleOCR's format, to read what our detector finds and straightens."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,12 +48,12 @@ class PaddleReader:
         columns = {entry: index for index, entry in reversed(list(enumerate(entries[:class_count]))) if len(entry) == 1}
         return cls(path, height, Alphabet("".join(columns)), np.array([0, *columns.values()]))
 
-    def cut(self, pixels: Pixels, ribbon: Floats) -> Floats:
-        """BGR in [-1, 1], (3, height, W)."""
-        framed = strips.with_margins(ribbon)
-        width = max(round(strips.aspect(framed) * self.height / _WIDTH_MULTIPLE), 2) * _WIDTH_MULTIPLE
-        colours = strips.straighten(pixels, framed, min(width, _WIDEST), self.height)
-        return colours.transpose(2, 0, 1)[::-1] / np.float32(127.5) - 1
+    def cut(self, pixels: Pixels, framed: Floats) -> Iterator[Floats]:
+        """For each ribbon, BGR in [-1, 1], (3, height, W)."""
+        widths = np.round(strips.aspect(framed) * self.height / _WIDTH_MULTIPLE).clip(2) * _WIDTH_MULTIPLE
+        for ribbon, width in zip(framed, widths.tolist(), strict=True):
+            colours = strips.straighten(pixels, ribbon, int(min(width, _WIDEST)), self.height)
+            yield colours.transpose(2, 0, 1)[::-1] / np.float32(127.5) - 1
 
     def transcriber(self, threads: int, device: Device) -> Transcriber:
         run = onnx_runner(self.path, threads, device)

@@ -1,8 +1,8 @@
 """Finds words of every size: one cheap look at the whole picture, then closer looks only where text is small."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import pairwise, product
+from dataclasses import dataclass
+from itertools import compress, pairwise, product, repeat
 
 import cv2
 import numpy as np
@@ -70,13 +70,12 @@ def _look(pixels: Pixels, box: Box, zoom: float, detector: Runner, look: int) ->
     step, corner, limit = (right - left, bottom - top) / size, np.array([left, top]), np.array(pixels.shape[1::-1])
     # A word that runs into an edge of this part, and not of the picture, may be cut.
     low, high = np.where(corner > 0, 1, -np.inf), np.where((right, bottom) < limit, size - 1, np.inf)
-    sightings = []
-    for outline in find_outlines(core, geometry):
-        seen_height = max(float(ribbons.height(outline.ribbon)), 1e-6)
-        centre = ribbons.centre_line(outline.ribbon)
-        if ((centre > low) & (centre < high)).all():
-            merit = outline.confidence * min(seen_height / _BEST_HEIGHTS[0], _BEST_HEIGHTS[1] / seen_height, 1) ** 0.5
-            sightings.append(_Sighting(replace(outline, ribbon=outline.ribbon * step + corner), merit, look))
+    found, confidence, upness = find_outlines(core, geometry)
+    seen_heights, centres = ribbons.height(found) + 1e-6, ribbons.centre_line(found)
+    fitness = np.minimum(seen_heights / _BEST_HEIGHTS[0], _BEST_HEIGHTS[1] / seen_heights).clip(max=1)
+    outlines = map(Outline, found * step + corner, confidence.tolist(), upness.tolist())
+    everything = map(_Sighting, outlines, (confidence * np.sqrt(fitness)).tolist(), repeat(look))
+    sightings = list(compress(everything, ((centres > low) & (centres < high)).all(axis=(1, 2))))
     boxes = _small_text_boxes(geometry[compact.SMALL_TEXT]).reshape(-1, 2, 2) * step + corner
     boxes = np.clip(boxes, 0, limit).astype(int).reshape(-1, 4).tolist()
     return sightings, [(x, y, far_x, far_y) for x, y, far_x, far_y in boxes if far_x > x and far_y > y]

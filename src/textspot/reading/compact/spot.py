@@ -81,11 +81,11 @@ class CompactSpotting:
         """One word, or several where the reader saw spaces that the detector did not."""
         outline, transcript = reading.outline, reading.transcript
         spans = [match.span() for match in self._unit.finditer(transcript.text)]
-        margin = strips.end_margin(outline.ribbon)
-        positions = np.clip(transcript.positions * (1 + 2 * margin) - margin, 0, 1)
         for number, (start, end) in enumerate(spans):
             ribbon = outline.ribbon
             if len(spans) > 1:
+                margin = strips.end_margin(ribbon)
+                positions = np.clip(transcript.positions * (1 + 2 * margin) - margin, 0, 1)
                 first = 0 if number == 0 else 0.7 * positions[start - 1] + 0.3 * positions[start]
                 last = 1 if number == len(spans) - 1 else 0.7 * positions[end] + 0.3 * positions[end - 1]
                 ribbon = ribbons.section(ribbon, (first, last))

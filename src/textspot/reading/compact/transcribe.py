@@ -1,8 +1,9 @@
 """Reads straightened words: batches for the reader, and its output turned into text."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -35,14 +36,17 @@ class Transcript:
 
 class Transcriber:
     def __init__(
-        self, chances_of: Callable[[Floats], Floats], alphabet: Alphabet, cut: Callable[[Pixels, Floats], Floats]
+        self,
+        chances_of: Callable[[Floats], Floats],
+        alphabet: Alphabet,
+        cut: Callable[[Pixels, Floats], Iterable[Floats]],
     ) -> None:
-        """`cut` gives a ribbon's strip, (C, H, W), and `chances_of` maps a batch of them to (B, T, V)."""
+        """`cut` gives each ribbon's strip, (C, H, W), and `chances_of` maps a batch of them to (B, T, V)."""
         self._chances_of, self._alphabet, self._cut = chances_of, alphabet, cut
         self._other_case = alphabet.other_case()
 
-    def __call__(self, pixels: Pixels, ribbons: Iterable[Floats]) -> list[Transcript]:
-        return self.read([self._cut(pixels, ribbon) for ribbon in ribbons])
+    def __call__(self, pixels: Pixels, ribbons: Sequence[Floats]) -> list[Transcript]:
+        return self.read(list(self._cut(pixels, strips.with_margins(np.stack(ribbons))))) if ribbons else []
 
     def read(self, cuts: Sequence[Floats]) -> list[Transcript]:
         """Only strips of one width share a batch, so nothing is padded."""
@@ -54,34 +58,40 @@ class Transcriber:
             size = max(_COLUMNS_PER_BATCH // width, 1)
             for batch in (indices[start : start + size] for start in range(0, len(indices), size)):
                 chances = self._chances_of(np.stack([cuts[index] for index in batch]))
-                transcripts.update(zip(batch, map(self.decode, chances), strict=True))
+                transcripts.update(zip(batch, self.decode(chances), strict=True))
         return [transcripts[index] for index in range(len(cuts))]
 
-    def decode(self, chances: Floats) -> Transcript:
-        """Greedy CTC decoding of (T, V). Doubt between a letter's two cases is not doubt about the letter."""
-        steps = np.arange(len(chances))
+    def decode(self, chances: Floats) -> list[Transcript]:
+        """Greedy CTC decoding of (B, T, V). Doubt between a letter's two cases is not doubt about the letter."""
+        count = chances.shape[1]
+        rows, steps, blank = np.arange(len(chances))[:, None], np.arange(count), chances[..., BLANK]
 
         def either_case(classes: Indices) -> Floats:
             other = self._other_case[classes]
-            return chances[steps, classes] + chances[steps, other] * (other != classes)
+            return chances[rows, steps, classes] + chances[rows, steps, other] * (other != classes)
 
-        best = chances[:, 1:].argmax(axis=1) + 1
+        best = chances[..., 1:].argmax(axis=2) + 1
         strength = either_case(best)
-        letters = np.where(strength > chances[:, BLANK], np.minimum(best, self._other_case[best]), BLANK)
-        begins = (letters != BLANK) & (letters != np.concatenate([[BLANK], letters[:-1]]))
-        starts = np.flatnonzero(begins)
+        letters = np.where(strength > blank, np.minimum(best, self._other_case[best]), BLANK)
+        begins = (letters != BLANK) & (np.diff(letters, prepend=BLANK) != 0)
+        starts, begun = np.flatnonzero(begins), begins.cumsum(axis=1)
         if not len(starts):
-            return Transcript("", np.empty(0), np.empty(0), chances)
+            return [Transcript("", np.empty(0), np.empty(0), row) for row in chances]
 
         # A step agrees with the text if it is blank, or says the character before or after it.
-        before = np.maximum(begins.cumsum() - 1, 0)
-        after = np.minimum(before + (steps >= starts[0]), len(starts) - 1)
-        previous, following = letters[starts][before], letters[starts][after]
-        agreement = chances[:, BLANK] + either_case(previous) + either_case(following) * (following != previous)
-        peaks = np.maximum.reduceat(strength * (letters != BLANK), starts)
-        between = np.bincount(before, np.log(np.clip(agreement, 1e-6, 1)) * (letters == BLANK), len(starts))
-        text = self._alphabet.decode(best[starts].tolist())
-        return Transcript(text, (starts + 0.5) / len(steps), np.log(np.clip(peaks, 1e-6, 1)) + between, chances)
+        sizes = begun[:, -1:]
+        ends = sizes.cumsum(axis=0)
+        before, after = (ends - sizes + np.minimum(nth, sizes - 1) for nth in (np.maximum(begun - 1, 0), begun))
+        previous, following = letters.ravel()[starts[before]], letters.ravel()[starts[after]]
+        agreement = blank + either_case(previous) + either_case(following) * (following != previous)
+        doubts = np.log(np.clip(agreement, 1e-6, 1)) * ((letters == BLANK) & (sizes > 0))
+        peaks = np.maximum.reduceat((strength * (letters != BLANK)).ravel(), starts)
+        log_chances = np.log(np.clip(peaks, 1e-6, 1)) + np.bincount(before.ravel().clip(0), doubts.ravel(), len(starts))
+        classes, positions = best.ravel()[starts].tolist(), (starts % count + 0.5) / count
+        return [
+            Transcript(self._alphabet.decode(classes[start:end]), positions[start:end], log_chances[start:end], row)
+            for (start, end), row in zip(pairwise([0, *ends.ravel().tolist()]), chances, strict=True)
+        ]
 
 
 def own_transcriber(reader: Runner, alphabet: Alphabet) -> Transcriber:
@@ -94,8 +104,8 @@ def own_transcriber(reader: Runner, alphabet: Alphabet) -> Transcriber:
     return Transcriber(chances_of, alphabet, _cut)
 
 
-def _cut(pixels: Pixels, ribbon: Floats) -> Floats:
-    framed = strips.with_margins(ribbon)
-    width = max(round(strips.natural_width(framed) / STRIP_WIDTH_MULTIPLE), 2) * STRIP_WIDTH_MULTIPLE
-    colours = strips.straighten(pixels, framed, min(width, _WIDEST_STRIP))
-    return strips.standardise(strips.principal_channel(colours))[None]
+def _cut(pixels: Pixels, framed: Floats) -> Iterator[Floats]:
+    widths = np.round(strips.natural_width(framed) / STRIP_WIDTH_MULTIPLE).clip(2) * STRIP_WIDTH_MULTIPLE
+    for ribbon, width in zip(framed, widths.tolist(), strict=True):
+        colours = strips.straighten(pixels, ribbon, int(min(width, _WIDEST_STRIP)))
+        yield strips.standardise(strips.principal_channel(colours))[None]
