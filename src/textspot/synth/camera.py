@@ -34,6 +34,8 @@ def photograph(random: Random, pixels: Pixels, softness: float) -> Pixels:
         pixels = cv2.multiply(pixels, cv2.merge([light] * 3) if pixels.ndim == 3 else light, dtype=cv2.CV_8U)
     if softness > 1:
         pixels = _blur(random, pixels, softness)
+        if random.random() < 0.2:
+            pixels = _clipped(random, pixels)
     shrink = random.uniform(1, softness) if softness > 1 and random.random() < 0.7 else 1
     if shrink > 1:
         pixels = cv2.resize(cv2.blur(pixels, (3, 3)) if shrink > 2.2 else pixels, None, fx=1 / shrink, fy=1 / shrink)
@@ -41,10 +43,21 @@ def photograph(random: Random, pixels: Pixels, softness: float) -> Pixels:
     if random.random() < 0.5:
         grain = _noise(random, pixels.shape) * (contrast * log_uniform(random, 0.03, 0.3))
         pixels = cv2.add(pixels, grain, dtype=cv2.CV_8U)
+    if softness > 1 and random.random() < 0.2:  # cameras sharpen, which leaves a halo along each edge
+        strength = random.uniform(0.5, 2)
+        pixels = cv2.addWeighted(pixels, 1 + strength, cv2.GaussianBlur(pixels, (0, 0), 1.2), -strength, 0)
     if random.random() < 0.35:
         _, encoded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(25, 90))])
         pixels = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_UNCHANGED))
     return cv2.resize(pixels, (width, height)) if shrink > 1 else pixels
+
+
+def _clipped(random: Random, pixels: Pixels) -> Pixels:
+    """Too much light or too little: blurred strokes swell or thin."""
+    gain = random.uniform(1.2, 1.9)
+    low, high = float(pixels.min()), float(pixels.max())
+    levels = np.clip((np.arange(256) - (fixed := pick(random, [low, high]))) * gain + fixed, low, high)
+    return cv2.LUT(pixels, levels.astype(np.uint8))
 
 
 def _blur(random: Random, pixels: Pixels, softness: float) -> Pixels:

@@ -7,7 +7,17 @@ from textspot.core.arrays import Floats, Pixels, Random
 from textspot.synth.backgrounds import clouds, random_colour
 from textspot.synth.chance import log_uniform, pick_weighted
 
-_EFFECTS = {"none": 70.0, "outline": 11.0, "shadow": 9.0, "relief": 6.0, "glow": 2.0, "hollow": 2.0}
+_EFFECTS = {
+    "none": 61,
+    "outline": 12,
+    "shadow": 8,
+    "relief": 7,
+    "carved": 3,
+    "glow": 3,
+    "hollow": 2,
+    "inline": 2,
+    "dots": 2,
+}
 _BRIGHTNESS = np.array([0.3, 0.55, 0.15])
 
 
@@ -50,13 +60,26 @@ def paint(random: Random, surface: Pixels, mask: Pixels, text_height: float) -> 
             ink = ink if random.random() < 0.7 else contrasting_colour(random, behind, 0)
             blend(surface, wider, contrasting_colour(random, ink, 80))
     elif effect in ("shadow", "relief"):
-        offset = random.uniform(-1.5, 1.5, 2) * reach
+        offset = random.uniform(-1.8, 1.8, 2) * reach
         shadow = _shifted(mask, offset)
         if effect == "relief":
             shadow = np.maximum(shadow, _shifted(mask, offset / 2))
         elif random.random() < 0.6:
             shadow = cv2.GaussianBlur(shadow, (0, 0), reach * random.uniform(0.4, 1.2))
         blend(surface, shadow, contrasting_colour(random, ink, 70))
+    elif effect == "carved":  # the letters are nearly of the surface's own colour, and show by their lit edges
+        offset = reach * np.sign(random.uniform(-1, 1, 2))
+        blend(surface, _shifted(mask, offset), np.minimum(behind + random.uniform(30, 110), 255))
+        blend(surface, _shifted(mask, -offset), behind * random.uniform(0.1, 0.6))
+        ink = behind + random.uniform(0.1, 0.6) * (ink - behind)
+    elif effect == "inline":  # a stroke within the stroke, as on a neon sign
+        blend(surface, cv2.dilate(mask, np.ones((reach + 1, reach + 1), np.uint8)), ink)
+        mask, ink = cv2.erode(mask, np.ones((reach + 1, reach + 1), np.uint8)), contrasting_colour(random, ink, 60)
+    elif effect == "dots":  # lamps, or a printer's pins
+        pitch = max(round(text_height / random.uniform(8, 13)), 2)
+        mask = cv2.dilate(mask, np.ones((2, 2), np.uint8))
+        mask[::pitch] //= 4
+        mask[:, ::pitch] //= 4
     shading = None
     if random.random() < 0.3:
         grain = max(text_height * log_uniform(random, 0.06, 2), 1.5)

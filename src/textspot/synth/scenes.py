@@ -15,7 +15,7 @@ from textspot.synth.signs import draw_signs
 from textspot.synth.writing import Writing
 
 Kind = Literal["signs", "page", "screen", "empty"]
-MIX: dict[Kind, float] = {"signs": 64, "page": 17, "screen": 13, "empty": 6}
+MIX: dict[Kind, float] = {"signs": 60, "page": 19, "screen": 16, "empty": 5}
 
 
 def draw_scene(

@@ -1,5 +1,7 @@
 """Scene text: a few signs on a background, straight, slanted, curved, circular or wavy, at any angle."""
 
+import string
+
 import cv2
 import numpy as np
 
@@ -14,7 +16,7 @@ from textspot.synth.paint import blend, paint
 from textspot.synth.typeset import CAP_HEIGHT, LARGE_CAP_HEIGHT, Block, Voice, set_lines, set_stacked
 from textspot.synth.writing import Writing
 
-_SHAPES = {"straight": 48.0, "curved": 24.0, "circular": 12.0, "wavy": 7.0, "stacked": 4.0, "lone": 5.0}
+_SHAPES = {"straight": 50.0, "curved": 24.0, "circular": 12.0, "wavy": 7.0, "stacked": 6.0, "lone": 7.0}
 _WORD_HEIGHT_PER_CAP = 1.4
 _ATTEMPTS = 4
 _TALL = ("vi", "ko", *UNSPACED, *SHAPED)  # their letters need more room between lines
@@ -61,7 +63,7 @@ def _compose(random: Random, voice: Voice, shape: str, room: float) -> Block:
     if shape == "stacked" and len(text := fitting_word()) > 1:
         return set_stacked(random, voice, text)
     if shape in ("lone", "stacked"):
-        digit = pick(random, "0123456789")
+        digit = pick(random, "0123456789" if random.random() < 0.7 else string.ascii_uppercase)
         return set_lines(voice, [[digit if voice.font.draws(digit, voice.cap_height) else fitting_word()[0]]])
     mark = pick(random, "••·*-")
     spacer = (

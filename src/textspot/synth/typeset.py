@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from textspot.synth import words
 from textspot.synth.chance import log_uniform, pick, pick_weighted
 from textspot.synth.fonts import Font, Glyph, glyph, shaped_word
 from textspot.synth.languages import SHAPED, UNSPACED
+from textspot.synth.quirks import Quirk, choose_quirks
 from textspot.synth.writing import Writing
 
 CAP_HEIGHT = 24  # pixels; glyphs are kept at this size, and at LARGE_CAP_HEIGHT for text that would look soft
@@ -32,11 +34,12 @@ class Voice:
     space: float  # room between words, in cap heights
     prose: bool
     by_line: bool = False
+    quirks: Sequence[Quirk | None] = ()  # for the first letters of each word
 
     @classmethod
     def choose(cls, random: Random, writing: Writing, *, cap_height: int = CAP_HEIGHT, prose: bool = False) -> "Voice":
         case = pick_weighted(random, words.PROSE_CASES if prose else words.CASES)
-        everyday = 0.4 if prose else 0.08
+        everyday = 0.5 if prose else 0.14
         language, font = writing.choose(random, everyday=random.random() < everyday)
         for _ in range(_ATTEMPTS):
             if language in writing.languages or font.draws(case("hệ" if language == "vi" else "he"), cap_height):
@@ -47,12 +50,13 @@ class Voice:
         else:
             raise TrainingError("None of the fonts has Latin letters. Give a folder with some that do.")
         spread = not prose and random.random() < 0.25
-        tracking = log_uniform(random, 0.05, 0.8) if spread else random.uniform(-0.06, 0.06)
+        tracking = log_uniform(random, 0.05, 0.8) if spread else random.uniform(-0.06 if prose else -0.1, 0.06)
         space = random.uniform(0.26, 0.55 if prose else 0.75) + 1.5 * max(tracking, 0)
         space = max(space, 0.7 * glyph(font, " ", cap_height).advance / cap_height)  # fixed-width fonts need more
         if language in UNSPACED:  # a narrower gap would not end the line
             space += 1.5
-        return cls(font, language, case, cap_height, tracking, space, prose, writing.by_line)
+        quirks = () if prose else choose_quirks(random, in_capitals=case is str.upper)
+        return cls(font, language, case, cap_height, tracking, space, prose, writing.by_line, quirks)
 
     def say(self, random: Random) -> str:
         """A word that the font can draw."""
@@ -70,7 +74,14 @@ class Voice:
     def glyphs(self, text: str) -> list[Glyph]:
         if self.language in SHAPED:
             return [shaped_word(self.font, text, self.cap_height)]
+        if self.prose and self.tracking < 0 and "f" in text and self.font.draws("ﬁﬂ", self.cap_height):
+            text = text.replace("fi", "ﬁ").replace("fl", "ﬂ")
         return [glyph(self.font, character, self.cap_height) for character in text]
+
+    def lettering(self, text: str) -> list[Glyph]:
+        shapes = self.glyphs(text)
+        quirks = chain(self.quirks if text.isalpha() and len(shapes) > 2 else (), repeat(None))
+        return [quirk(shape, self.cap_height) if quirk else shape for shape, quirk in zip(shapes, quirks, strict=False)]
 
     def width_of(self, text: str) -> float:
         shapes = self.glyphs(text)
@@ -82,6 +93,7 @@ class Block:
     mask: Pixels
     boxes: Floats  # (N, 4): left, top, right, bottom
     texts: tuple[str, ...]
+    baselines: Floats  # (N,)
 
 
 def set_lines(
@@ -102,7 +114,7 @@ def set_lines(
                 placed.append([])
                 baselines.append(baseline)
                 texts.append(" ".join(line) if by_line else text)
-            for shape in voice.glyphs(text):
+            for shape in voice.lettering(text):
                 placed[-1].append((shape, round(pen) + shape.left, baseline + shape.top))
                 pen += shape.advance + voice.tracking * cap
             pen += voice.space * cap
@@ -110,18 +122,18 @@ def set_lines(
     # A box always spans baseline to cap height, so that "o" and "O" differ once straightened.
     boxes[:, 1] = np.minimum(boxes[:, 1], np.subtract(baselines, 0.9 * cap))
     boxes[:, 3] = np.maximum(boxes[:, 3], baselines)
-    return _assemble(placed, boxes, texts, cap)
+    return _assemble(placed, boxes, texts, baselines, cap)
 
 
 def set_stacked(random: Random, voice: Voice, text: str) -> Block:
     """Letters in a column, turned so that the column reads rightward like any other block."""
     pen, placed = 0, []
-    gap = round(voice.cap_height * pick(random, [0.12, 0.2, 0.3, 0.5]))
+    gap = round(voice.cap_height * pick(random, [0.1, 0.15, 0.2, 0.3, 0.4, 0.55]))
     for character in text:
         mask = np.rot90(glyph(voice.font, character, voice.cap_height).mask)
         placed.append((Glyph(mask, 0, 0, 0), pen, -(len(mask) // 2)))
         pen += mask.shape[1] + gap
-    return _assemble([placed], np.array([_ink_box(placed)], float), [text], voice.cap_height)
+    return _assemble([placed], np.array([_ink_box(placed)], float), [text], [0], voice.cap_height)
 
 
 def _ink_box(word: Sequence[tuple[Glyph, int, int]]) -> tuple[int, int, int, int]:
@@ -130,7 +142,9 @@ def _ink_box(word: Sequence[tuple[Glyph, int, int]]) -> tuple[int, int, int, int
     return min(lefts), min(tops), max(rights), max(bottoms)
 
 
-def _assemble(placed: Sequence[Sequence[tuple[Glyph, int, int]]], boxes: Floats, texts: list[str], cap: int) -> Block:
+def _assemble(
+    placed: Sequence[Sequence[tuple[Glyph, int, int]]], boxes: Floats, texts: list[str], baselines: list[int], cap: int
+) -> Block:
     border = cap // 2  # room for outlines and shadows
     left, top = int(boxes[:, 0].min()) - border, int(boxes[:, 1].min()) - border
     mask = np.zeros((int(boxes[:, 3].max()) + border - top, int(boxes[:, 2].max()) + border - left), np.uint8)
@@ -140,4 +154,4 @@ def _assemble(placed: Sequence[Sequence[tuple[Glyph, int, int]]], boxes: Floats,
             np.maximum(under, shape.mask, out=under)
     margin = _BOX_MARGIN * cap
     shift = (-left - 0.7 * margin, -top - margin, -left + 0.7 * margin, -top + margin)
-    return Block(mask, boxes + shift, tuple(map(spell, texts)))
+    return Block(mask, boxes + shift, tuple(map(spell, texts)), np.subtract(baselines, top))

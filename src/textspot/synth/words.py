@@ -21,6 +21,7 @@ C1 C19 C1.99 C19.99 C199 C1,999 19C 1,99C 19% 9.9% -19% 19/99 99/99/99 99/99/199
 19°A 9/9 9999999999 A9 A99 AA99 19A AA-999 A9A9AA AAA9999 99-AAA 9a 19aa 199aa A.A. A.A.A. A&A A/A (a)
 a) A. 9.9.9 9×9""".split()
 _JOINED = "W-W W-W W's W's W's W/W W&W W.com www.W.com W@W.com W_W W.W W() #W @W W=W https://W.org/W /W/W W.W.W".split()
+_JOINED += "W_W_W W::W W(W) W.W() --W-W -W W[W] /W/W/W.W W-W-W W:W W,W $W *W __W__ <W.h> WW WWW W'll W't".split()
 _PUNCTUATED = [*"W. W. W. W, W, W, W: W: W! W? W; (W) (W W) W). [W] W... W* -W W- <W> {W} W® W™".split(), '"W"', '"W']
 _PUNCTUATED += ['W"', "“W”", "'W'", "‘W’", "«W»", "¿W", "¡W", "W…", "W’s", "„W“"]
 
@@ -64,7 +65,7 @@ def token(random: Random, language: str, case: Callable[[str], str], *, prose: b
 
     kind = pick_weighted(
         random,
-        {"word": 63, "number": 14, "punctuated": 8, "joined": 3, "letters": 5, "code": 2, "rare": 3.5, "sign": 1.5},
+        {"word": 64, "number": 13, "punctuated": 8, "joined": 4, "letters": 4, "code": 2, "rare": 3.5, "sign": 1.5},
     )
     is_latin = language in LATIN_LANGUAGES
     match kind:
@@ -74,6 +75,10 @@ def token(random: Random, language: str, case: Callable[[str], str], *, prose: b
             return _unspaced_line(random, language)
         case "letters" | "rare" if language in SHAPED:  # their letters cannot stand in any order
             return word()
+        case "word" if random.random() < 0.06:  # names of shops and makes are words run together, or parts of them
+            first, second = (_word(random, language, 3.5) for _ in range(2))
+            name = first[: int(random.integers(2, 7))] + second[-int(random.integers(2, 7)) :]
+            return case(name) if is_latin and language != "vi" else word()
         case "punctuated" | "joined":
             return _fill(random, pick(random, _PUNCTUATED if kind == "punctuated" else _JOINED), word, literal=True)
         case "letters":  # keeps the reader from trusting spelling over what it sees
