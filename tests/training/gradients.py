@@ -17,6 +17,7 @@ from textspot.data.dataset import Label, LabelledImage
 from textspot.data.scene import Outlines
 from textspot.models.compact.targets import detector_targets
 from textspot.models.layers.processes import rank_and_count
+from textspot.training.batches import as_tensors
 from textspot.training.fit import fit
 from textspot.training.group import process_group
 from textspot.training.lessons import lesson_for
@@ -43,7 +44,9 @@ def batch_for(name, labels):
     inputs = detector_input(np.stack(pixels))
     if name == "detector":
         targets = [detector_targets(picture, SIDE) for picture in outlines]
-        return {"input": inputs} | {key: np.stack([target[key] for target in targets]) for key in targets[0]}
+        return {"pictures": np.stack(pixels)} | {
+            key: np.stack([target[key] for target in targets]) for key in targets[0]
+        }
     lengths = np.array([len(words) for words in labels])
     return {
         "input": inputs[:, :1, 32:64],
@@ -67,7 +70,7 @@ def save_gradients(folder):
         start = {key: tensor.clone() for key, tensor in network.state_dict().items()}
         for name, (case, second) in ((name, case) for name in schedules for case in SECONDS.items()):
             network.load_state_dict(start)
-            batch = batch_for(name, [FIRST, second][rank::processes])
+            (batch,) = as_tensors([batch_for(name, [FIRST, second][rank::processes])])
             lesson = lesson_for(name, network, info, stage, material, seed=0)
             module = Watched(replace(lesson, batches=lambda _, b=batch: iter([b, b]), readings=lambda _: []), schedule)
             with (  # all that is drawn at random

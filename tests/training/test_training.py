@@ -76,10 +76,10 @@ def test_batches_depend_on_the_step_alone(recipe, material):
     strips = StripBatches(material, recipe.stages[0].reader, 0, Alphabet())
     for batches in (
         strips.starting_at,
-        CropBatches(material, recipe.stages[0].detector, 0).starting_at,
+        CropBatches(material, recipe.stages[0].detector, 0, 256).starting_at,
     ):
-        np.testing.assert_equal(next(islice(batches(0), 13, None)), next(batches(13)))
-        np.testing.assert_equal(next(batches(13, workers=2)), next(batches(13)))
+        torch.testing.assert_close(next(islice(batches(0), 13, None)), next(batches(13)), rtol=0, atol=0)
+        torch.testing.assert_close(next(batches(13, workers=2)), next(batches(13)), rtol=0, atol=0)
 
 
 def test_the_reader_learns_a_batch(recipe, material, tmp_path):

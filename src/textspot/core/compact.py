@@ -14,6 +14,7 @@ ALPHABET = LATIN
 CORE_STRIDE = 2
 GEOMETRY_STRIDE = 4
 SIZE_MULTIPLE = 32  # the detector's coarsest stride
+INPUT_BLACK, INPUT_STEP = -2.0, 1 / 64  # what the detector gets for a byte of 0, and for each one more
 
 # A word's core is the middle of its height, with each end shortened, so that neighbours' cores never touch.
 CORE_THICKNESS = 0.4
@@ -66,6 +67,6 @@ def detector_input(pictures: Pixels) -> Floats:
     planes = np.empty((len(pictures), 3, *pictures.shape[1:3]), np.uint8)
     for picture, channels in zip(pictures, planes, strict=True):
         cv2.split(picture, list(channels))
-    scaled = np.multiply(planes, 1 / 64, dtype=np.float32)
-    scaled -= 2
+    scaled = np.multiply(planes, INPUT_STEP, dtype=np.float32)
+    scaled += INPUT_BLACK
     return scaled

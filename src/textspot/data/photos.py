@@ -5,6 +5,7 @@ import json
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -14,6 +15,7 @@ import numpy as np
 
 from textspot.core import ribbon as ribbons
 from textspot.core.arrays import Indices, Pixels
+from textspot.core.cores import core_count
 from textspot.core.errors import LabelError
 from textspot.core.files import replacing
 from textspot.core.geometry import resize, scaling
@@ -50,8 +52,7 @@ class Photos:
         file = folder / f"{fingerprint(parts(), f'{decoded} {amender}')}.photos"
         if not (index := file.with_suffix(".npy")).exists():
             with replacing(file) as draft, draft.open("wb") as stream:
-                records = (_write(stream, part, image, decoded, amend) for part in parts() for image in part.images)
-                places = np.fromiter(records, (np.int64, 3))
+                places = np.fromiter((_write(stream, r) for r in _records(parts(), decoded, amend)), (np.int64, 3))
             with replacing(index) as draft:
                 np.save(draft, places)
         return cls(file, np.load(index))
@@ -105,7 +106,15 @@ def fingerprint(parts: Iterable[Dataset], salt: str = "") -> str:
     return digest.hexdigest()[:24]
 
 
-def _write(stream: BinaryIO, part: Dataset, image: LabelledImage, decoded: bool, amend: Amendment) -> tuple[int, ...]:
+def _records(parts: Iterable[Dataset], decoded: bool, amend: Amendment) -> Iterator[list[bytes]]:
+    """Made on all cores, a few at a time."""
+    with ThreadPoolExecutor(core_count()) as pool:
+        for part in parts:
+            for start in range(0, len(part.images), at_once := 4 * core_count()):
+                yield from pool.map(partial(_record, part, decoded, amend), part.images[start : start + at_once])
+
+
+def _record(part: Dataset, decoded: bool, amend: Amendment, image: LabelledImage) -> list[bytes]:
     load = cache(partial(_load, part, image))
     outlines, pixels = amend(Outlines.of(image), load), None
     load()  # even where it is not kept, so that a bad image does not end a run days later
@@ -119,10 +128,15 @@ def _write(stream: BinaryIO, part: Dataset, image: LabelledImage, decoded: bool,
         "directed": outlines.directed.tolist(),
         "ignored": [polygon.tolist() for polygon in outlines.ignored],
     }
+    content = b"" if pixels is None else pixels.tobytes()
+    return [json.dumps(record).encode(), outlines.ribbons.astype(float).tobytes(), content]
+
+
+def _write(stream: BinaryIO, pieces: list[bytes]) -> tuple[int, ...]:
     places = []
-    for piece in (json.dumps(record).encode(), outlines.ribbons.astype(float), b"" if pixels is None else pixels):
+    for piece in pieces:
         places.append(stream.tell())
-        stream.write(bytes(piece))
+        stream.write(piece)
     return tuple(places)
 
 

@@ -14,7 +14,6 @@ from textspot.models.size import measure
 from textspot.outputs.table import Table
 from textspot.studies.plan import Study
 from textspot.studies.tree import Tree
-from textspot.training.crops import CROP_SIZE
 from textspot.training.recipe import Recipe
 
 _PASSES = 3  # the backward pass takes two forward ones
@@ -45,7 +44,7 @@ def _rate() -> float:
 
 def _cost(recipe: Recipe, rate: float) -> tuple[float, float]:
     (stage,), operations, seconds = recipe.stages, 0.0, 0.0
-    side = CROP_SIZE if recipe.family == "compact" else round(mean(stage.augmentation.short_sides))
+    side = stage.augmentation.crop_side if recipe.family == "compact" else round(mean(stage.augmentation.short_sides))
     flops = _flops(recipe.family, recipe.settings_from(None), side)
     each = {"detector": flops.get("detector", 0), "reader": flops.get("reader", 0) / 2}
     each["network"] = flops.get("network", 0) + each["detector"] + flops.get("recogniser", 0) * _WORDS / 2

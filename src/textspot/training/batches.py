@@ -1,9 +1,12 @@
 """Training batches that depend on the seed and their step alone, so that a resumed run goes on with the same data."""
 
+import os
 from collections.abc import Iterator
 from itertools import chain, count, islice
 from typing import Any
 
+import numpy as np
+import torch
 from torch.utils.data import DataLoader, Dataset
 
 from textspot.models.layers.processes import rank_and_count
@@ -28,8 +31,18 @@ class Batches(Dataset[list[Fields]]):
             self,
             batch_size=None,
             sampler=count(first_group * processes + rank, processes),
-            collate_fn=list,
+            collate_fn=as_tensors,
+            worker_init_fn=_yield_to_training,
             num_workers=workers,
             multiprocessing_context="fork" if workers else None,  # which starts at once, with the fonts loaded
         )
         return islice(chain.from_iterable(groups), done, None)
+
+
+def as_tensors(group: list[Fields]) -> list[Fields]:
+    """Tensors leave a worker through shared memory; arrays would be pickled."""
+    return [{k: torch.from_numpy(v) if isinstance(v, np.ndarray) else v for k, v in batch.items()} for batch in group]
+
+
+def _yield_to_training(_worker: int) -> None:
+    os.nice(5)

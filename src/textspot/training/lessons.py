@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from textspot.core.alphabet import LATIN, Alphabet
+from textspot.core.compact import INPUT_BLACK, INPUT_STEP
 from textspot.core.model_folder import ModelInfo
 from textspot.models.compact.loss import DetectorLoss, ReaderLoss
 from textspot.models.family import Batch, PaperNetworks, networks_of
@@ -45,8 +46,10 @@ def lesson_for(
         return Lesson(network, lambda b: family.losses(network, Batch(**b)), stream, family.rate_factor, readings)
     part = network.get_submodule(name).to(memory_format=torch.channels_last)
     if name == "detector":
-        stream = partial(CropBatches(material, schedule, seed).starting_at, workers=workers)
-        return Lesson(part, partial(_compact_losses, part, DetectorLoss()), stream)
+        stream = partial(
+            CropBatches(material, schedule, seed, stage.augmentation.crop_side).starting_at, workers=workers
+        )
+        return Lesson(part, partial(_detector_losses, part, DetectorLoss()), stream)
     stream = partial(StripBatches(material, schedule, seed, alphabet).starting_at, workers=workers)
     head_factor = _NEW_ROWS_FACTOR if not set(info.alphabet) <= set(LATIN) else 1
     return Lesson(
@@ -56,6 +59,12 @@ def lesson_for(
         lambda parameter: head_factor if parameter == "head" else 1,
         partial(strip_readings, part, alphabet),
     )
+
+
+def _detector_losses(network: nn.Module, loss: nn.Module, batch: Fields) -> dict[str, Tensor]:
+    """The pictures travel as bytes, at a quarter of the size."""
+    levels = batch["pictures"].permute(0, 3, 1, 2) * INPUT_STEP + INPUT_BLACK
+    return _compact_losses(network, loss, batch | {"input": levels})
 
 
 def _compact_losses(network: nn.Module, loss: nn.Module, batch: Fields) -> dict[str, Tensor]:

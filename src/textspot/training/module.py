@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 from lightning import LightningModule
 from torch import Tensor, nn
@@ -16,6 +15,7 @@ from textspot.models.layers.processes import mean_over, rank_and_count
 from textspot.training.batches import Fields
 from textspot.training.muon import Muon
 from textspot.training.recipe import Schedule
+from textspot.training.replay import replayed
 
 _DECAY_SHARE = 0.7  # without drops, the learning rate falls to zero over this last part of the run
 
@@ -61,13 +61,21 @@ class NetworkTraining(LightningModule):
     def train_dataloader(self) -> Iterator[Fields]:
         self._batches_done = self.global_step * self.schedule.accumulate
         self._last_tick = asked = time.monotonic()
-        for batch in self._lesson.batches(self._batches_done):
+        batches = map(self._on_device, self._lesson.batches(self._batches_done))
+        for batch in replayed(batches, self.schedule.repeats, self._seed) if self.schedule.repeats else batches:
             self.seconds_waited += time.monotonic() - asked
             yield batch
             asked = time.monotonic()
 
-    def transfer_batch_to_device(self, batch: Fields, device: torch.device, _index: int) -> Fields:
-        return {k: torch.as_tensor(v, device=device) if isinstance(v, np.ndarray) else v for k, v in batch.items()}
+    def _on_device(self, batch: Fields) -> Fields:
+        if self.device.type == "cpu":
+            return batch
+        tensors = {key: value.pin_memory() for key, value in batch.items() if isinstance(value, Tensor)}
+        return batch | {key: tensor.to(self.device, non_blocking=True) for key, tensor in tensors.items()}
+
+    def transfer_batch_to_device(self, batch: Fields, *_: Any) -> Fields:
+        """It is there already, so that one that is shown again does not travel again."""
+        return batch
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         """Muon takes the matrices, which alone decay, and hands the rest to AdamW."""

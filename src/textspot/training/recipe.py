@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from textspot.core.alphabet import Alphabet
+from textspot.core.compact import SIZE_MULTIPLE
 from textspot.core.errors import TrainingError
 from textspot.core.families import FAMILIES, Settings
 from textspot.core.records import build
@@ -35,6 +36,7 @@ class Schedule:
     batch_size: int  # pictures or crops; for the compact reader, as many columns as this many strips of 128
     accumulate: int = 1  # batches for each step
     real_share: float = 1.0  # the rest is drawn
+    repeats: float = 0  # how often, at most, a batch is shown again while new ones are being made
     optimiser: Literal["muon", "adamw"] = "muon"
     learning_rate: float = 0.002
     weight_decay: float = 0.04
@@ -49,16 +51,17 @@ class Schedule:
         minutes = 1 if self.minutes is None else self.minutes
         if min(self.steps, self.batch_size, self.accumulate, self.learning_rate, self.clip, minutes) <= 0:
             raise ValueError("steps, minutes, batch_size, accumulate, learning_rate and clip must be above 0")
-        if min(self.weight_decay, self.warm_up_steps) < 0:
-            raise ValueError("weight_decay and warm_up_steps must be 0 or more")
+        if min(self.weight_decay, self.warm_up_steps, self.repeats) < 0:
+            raise ValueError("weight_decay, warm_up_steps and repeats must be 0 or more")
         if not 0 <= self.real_share <= 1:
             raise ValueError(f"real_share must lie in [0, 1], got {self.real_share}")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Augmentation:
-    """For the families that train on whole pictures. Each share is the chance that a picture gets that change."""
+    """Each share is the chance that a picture gets that change."""
 
+    crop_side: int = 256  # of the compact detector's crops; the rest is for the families that train on whole pictures
     short_sides: tuple[int, ...] = tuple(range(480, 897, 32))
     longest_side: int = 1600
     colour_share: float = 0.0
@@ -68,6 +71,8 @@ class Augmentation:
     crop_first: bool = False  # before the turn
 
     def __post_init__(self) -> None:
+        if self.crop_side < 128 or self.crop_side % SIZE_MULTIPLE:
+            raise ValueError(f"crop_side must be 128 or more, and a multiple of {SIZE_MULTIPLE}")
         if min(self.short_sides, default=0) < 32 or self.longest_side < 32:
             raise ValueError("short_sides and longest_side must be 32 or more")
         if not all(0 <= share <= 1 for share in (self.colour_share, self.turn_share, self.crop_share)):

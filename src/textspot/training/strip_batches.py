@@ -14,9 +14,9 @@ from textspot.core.arrays import Floats, Indices, Random
 from textspot.core.compact import STRIP_HEIGHT, STRIP_WIDTH_MULTIPLE
 from textspot.data.scene import Outlines
 from textspot.reading.order import find_successors
-from textspot.synth.camera import photograph
+from textspot.synth.backgrounds import clouds
 from textspot.synth.chance import log_uniform, pick_weighted
-from textspot.synth.strips import StripMaker, jitter, jittered_width
+from textspot.synth.strips import StripMaker, cross, jitter, jittered_width, still_legible, unevenly
 from textspot.training.batches import Batches, Fields
 from textspot.training.material import Material
 from textspot.training.recipe import RealData, Schedule
@@ -26,9 +26,9 @@ logger = logging.getLogger(__name__)
 _BATCHES_SORTED_TOGETHER = 12
 _COLUMNS_PER_STRIP = 128
 _WIDEST = 1024
-_UPSIDE_DOWN_SHARE = 0.05  # labelled as empty, so that the wrong way up is never read with confidence
+_UPSIDE_DOWN_SHARE = 0.04  # labelled as empty, so that the wrong way up is never read with confidence
 _READ_EITHER_WAY_UP = set("0689HIMNOSWXZbdlnopqsuxz .,:'-/()")
-_PAIR_SHARE = 0.25  # the detector sometimes joins two words, and the reader must then see the space
+_PAIR_SHARE = 0.15  # the detector sometimes joins two words, and the reader must then see the space
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +43,12 @@ def _with_next_word(outlines: Outlines, first: int) -> tuple[Floats, str] | None
     if second is None or not outlines.directed[second]:
         return None
     return ribbons.joined(*outlines.ribbons[[first, second]]), f"{outlines.texts[first]} {outlines.texts[second]}"
+
+
+def _evenly_thinned(count: int) -> list[int]:
+    """To a count with four leading bits: each new shape of batch makes the convolutions plan their kernels anew."""
+    spare_bits = max(count.bit_length() - 4, 0)
+    return np.linspace(0, count - 1, count >> spare_bits << spare_bits).round().astype(int).tolist()
 
 
 class StripBatches(Batches):
@@ -103,18 +109,25 @@ class StripBatches(Batches):
         if random.random() < _PAIR_SHARE and (pair := _with_next_word(scene.outlines, word)):
             ribbon, text = pair
         ribbon = jitter(random, ribbons.smoothed(ribbon))
+        ribbon = unevenly(random, ribbon) if random.random() < 0.35 else ribbon
         colours = strips.straighten(scene.pixels, ribbon, min(jittered_width(random, ribbon), _WIDEST))
         channel = strips.principal_channel(colours) if random.random() < 0.75 else colours @ random.dirichlet([1, 1, 1])
         spread = min(float(np.ptp(channel)), 255)
         levels = cv2.normalize(channel, channel, 0, 1, cv2.NORM_MINMAX).clip(0) ** log_uniform(random, 0.6, 1.6)
         strip = (levels * spread + (255 - spread) / 2).astype(np.uint8)
-        if random.random() < 0.6:  # small words are soft enough already
-            softness = min(float(ribbons.height(ribbon)) / 14, 0.2 * strip.shape[1] / len(text), 3)
-            strip = photograph(random, strip, softness)
+        if random.random() < 0.2:  # glare or a reflection
+            glare = clouds(random, strip.shape[1], STRIP_HEIGHT, log_uniform(random, 4, 30))
+            strip = cv2.add(strip, glare * (spread * random.uniform(0.04, 0.2)), dtype=cv2.CV_8U)
+        if random.random() < 0.15:
+            cross(random, strip)
+        if random.random() < 0.65:  # small words are soft enough already
+            softness = min(float(ribbons.height(ribbon)) / 11, 0.24 * strip.shape[1] / len(text), 4)
+            strip = still_legible(random, strip, softness)
         # A labeller who typed punctuation was copying the picture closely.
         return _Sample(strip, text, data.spelling == "loose" and text.replace(" ", "").isalnum())
 
     def _collate(self, samples: list[_Sample]) -> dict[str, Floats]:
+        samples = [samples[index] for index in _evenly_thinned(len(samples))]
         typical = samples[len(samples) * 2 // 3].strip.shape[1]
         width = max(round(typical / STRIP_WIDTH_MULTIPLE), 2) * STRIP_WIDTH_MULTIPLE
         inputs = np.stack([strips.standardise(cv2.resize(sample.strip, (width, STRIP_HEIGHT))) for sample in samples])
