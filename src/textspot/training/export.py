@@ -11,9 +11,11 @@ from onnx import helper, numpy_helper
 from onnxscript import optimizer
 from torch import nn
 
+from textspot.core.alphabet import Alphabet
 from textspot.core.model_folder import TENSORS_FILE, Model, ModelInfo, graph_file, refuse_to_overwrite, write_model
 from textspot.models.family import Part, networks_of
 from textspot.models.stored import HALF, restore, tensors_file
+from textspot.training.integer_reader import fastest_alike
 from textspot.training.parity import check_same_words
 
 _TRACED_SIZE_HW = (256, 352)
@@ -36,13 +38,15 @@ def exported_files(network: nn.Module, info: ModelInfo) -> dict[str, bytes]:
     if is_small:
         for matrix in (tensor for tensor in network.state_dict().values() if tensor.ndim > 1):
             matrix.copy_(matrix.half())  # as it will be stored
-    graphs = {name: _to_onnx(part, is_small) for name, part in parts.items()}
+    graphs = {name: to_onnx(part, is_small) for name, part in parts.items()}
     check_same_words(parts, graphs, info)
+    if is_small:
+        graphs["reader"] = fastest_alike(graphs["reader"], Alphabet(info.alphabet))
     files = {graph_file(name): graph for name, graph in graphs.items()}
     return files if is_small else files | {TENSORS_FILE: tensors_file(network)}
 
 
-def _to_onnx(part: Part, is_small: bool) -> bytes:
+def to_onnx(part: Part, is_small: bool) -> bytes:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         # Unoptimised, as that would fold away tensors that training needs; ONNX Runtime folds them when it loads.
