@@ -11,7 +11,8 @@ from textspot.data.dataset import Label, LabelledImage, write_labels
 
 WIDTH, HEIGHT = 1280, 800
 _FEWEST_WORDS = 20
-# A word runs from space to space, across elements. One that is cut or covered is ignored, as are pictures and controls.
+# A word runs from space to space, across elements. One that is cut or covered is ignored, as are pictures, controls
+# and a list's numbers, which the DOM lacks.
 _WORDS = """
 const words = [], range = document.createRange(), walker = document.createTreeWalker(document.body, 4);
 const add = (b, text, ignore) => words.push({box: [b.left, b.top, b.right, b.bottom], text, ignore});
@@ -34,6 +35,10 @@ for (let node, open = false; node = walker.nextNode();) {
 }
 for (const element of document.querySelectorAll("img, svg, object, input, select"))
   if (inView(element.getBoundingClientRect())) add(element.getBoundingClientRect(), "", true);
+for (const item of document.querySelectorAll("ol > li")) {
+  const b = item.getBoundingClientRect();
+  if (inView(b)) add(new DOMRect(b.left - 40, b.top, 38, 22), "", true);
+}
 return words;
 """
 

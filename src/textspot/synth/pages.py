@@ -11,7 +11,7 @@ from textspot.synth.backgrounds import draw_clutter, random_colour
 from textspot.synth.canvas import Canvas, Placement
 from textspot.synth.chance import log_uniform, pick, pick_weighted
 from textspot.synth.paint import blend, contrasting_colour
-from textspot.synth.typeset import Block, Voice, set_lines
+from textspot.synth.typeset import Voice, set_lines, underline_some
 from textspot.synth.writing import Writing
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
@@ -21,7 +21,7 @@ def draw_page(random: Random, canvas: Canvas, writing: Writing, *, screen: bool)
     """Fill a blank canvas with panels of text. Returns the cap height of the body text."""
     height, width = canvas.pixels.shape[:2]
     body = log_uniform(random, 5.5, 17)
-    columns = int(random.integers(1, 2 + width // (22 * body)))
+    columns = int(random.integers(1, 2 + width // (28 * body)))
     edges = np.linspace(0, width, columns + 1).astype(int).tolist()
     for left, right in itertools.pairwise(edges):
         top = int(random.uniform(0, 3) * body)
@@ -73,19 +73,8 @@ def _draw_text(random: Random, canvas: Canvas, voice: Voice, box: Box, cap: floa
         return
     block = set_lines(voice, lines, leading=leading, align=pick(random, [0, 0, 0, 0, 0.5]), by_line=voice.by_line)
     if random.random() < 0.15:
-        _underline_some(random, block, voice.cap_height)
+        underline_some(random, block, voice.cap_height)
     tall, wide = np.multiply(block.mask.shape, scale)
     surface, mask = canvas.add(Placement(block, translation(left + wide / 2, top + tall / 2) @ scaling(scale, scale)))
     paper = np.array(cv2.mean(surface)[:3])
     blend(surface, mask, contrasting_colour(random, paper, pick(random, [110, 170, 190, 190])))
-
-
-def _underline_some(random: Random, block: Block, cap_height: int) -> None:
-    """As links are. The line runs on through the space after a word, and so joins it to the next."""
-    thickness, share = pick(random, [1, 2, 3]), random.uniform(0.3, 1.3)
-    for line in np.unique(block.baselines):
-        if random.random() < share:
-            boxes = block.boxes[block.baselines == line]
-            first, last = np.sort(random.integers(len(boxes), size=2))
-            top = int(line + pick(random, [0.08, 0.15]) * cap_height)
-            block.mask[top : top + thickness, int(boxes[first, 0]) : int(boxes[last, 2])] = 255

@@ -13,7 +13,7 @@ from textspot.synth.backgrounds import Backgrounds, clouds
 from textspot.synth.chance import log_uniform, pick, pick_weighted
 from textspot.synth.languages import UNSPACED
 from textspot.synth.paint import paint
-from textspot.synth.typeset import Block, Voice, set_lines, set_stacked
+from textspot.synth.typeset import Block, Voice, set_lines, set_stacked, underline_some
 from textspot.synth.writing import Writing
 
 _KINDS = {"alone": 52.0, "in a line": 33.0, "phrase": 10.0, "stacked": 3.0, "no text": 3.0}
@@ -89,10 +89,12 @@ class StripMaker:
         kind = pick_weighted(random, _LINE_KINDS if self._writing.by_line else _KINDS)
         if kind == "no text":
             return camera.photograph(random, self._texture(int(log_uniform(random, 32, 160))), 2), ""
-        voice = Voice.choose(random, self._writing, prose=kind != "stacked" and random.random() < 0.22)
+        voice = Voice.choose(random, self._writing, prose=kind != "stacked" and random.random() < 0.26)
         if voice.language in UNSPACED:  # a token is a line already
             kind = "stacked" if random.random() < 0.15 else "alone"
         block, box, text = self._set(voice, kind)
+        if voice.prose and random.random() < 0.15:
+            underline_some(random, block, voice.cap_height)
         ribbon = jitter(random, ribbons.from_quads(box_corners(*box)), 0.8 if voice.prose else 1.15)
         if not voice.prose and random.random() < 0.4:
             ribbon = unevenly(random, ribbon)

@@ -35,11 +35,13 @@ class Voice:
     prose: bool
     by_line: bool = False
     quirks: Sequence[Quirk | None] = ()  # for the first letters of each word
+    technical: bool = False  # it has many paths and names from programs
 
     @classmethod
     def choose(cls, random: Random, writing: Writing, *, cap_height: int = CAP_HEIGHT, prose: bool = False) -> "Voice":
         case = pick_weighted(random, words.PROSE_CASES if prose else words.CASES)
-        everyday = 0.5 if prose else 0.14
+        technical = prose and random.random() < 0.25
+        everyday = 0.7 if technical else 0.5 if prose else 0.14
         language, font = writing.choose(random, everyday=random.random() < everyday)
         for _ in range(_ATTEMPTS):
             if language in writing.languages or font.draws(case("hệ" if language == "vi" else "he"), cap_height):
@@ -56,12 +58,13 @@ class Voice:
         if language in UNSPACED:  # a narrower gap would not end the line
             space += 1.5
         quirks = () if prose else choose_quirks(random, in_capitals=case is str.upper)
-        return cls(font, language, case, cap_height, tracking, space, prose, writing.by_line, quirks)
+        return cls(font, language, case, cap_height, tracking, space, prose, writing.by_line, quirks, technical)
 
     def say(self, random: Random) -> str:
         """A word that the font can draw."""
         for _ in range(_ATTEMPTS):
-            text = words.token(random, self.language, self.case, prose=self.prose)
+            is_code = self.technical and self.language == "en" and random.random() < 0.5
+            text = words.code(random) if is_code else words.token(random, self.language, self.case, prose=self.prose)
             if self.font.draws(text, self.cap_height):
                 return text
         raise TrainingError(f"{self.font.path}: this font draws too few letters. Remove it from the folder.")
@@ -134,6 +137,17 @@ def set_stacked(random: Random, voice: Voice, text: str) -> Block:
         placed.append((Glyph(mask, 0, 0, 0), pen, -(len(mask) // 2)))
         pen += mask.shape[1] + gap
     return _assemble([placed], np.array([_ink_box(placed)], float), [text], [0], voice.cap_height)
+
+
+def underline_some(random: Random, block: Block, cap_height: int) -> None:
+    """As links are. The line runs on through the space after a word, and so joins it to the next."""
+    thickness, share = pick(random, [1, 2, 3]), random.uniform(0.3, 1.3)
+    for line in np.unique(block.baselines):
+        if random.random() < share:
+            boxes = block.boxes[block.baselines == line]
+            first, last = np.sort(random.integers(len(boxes), size=2))
+            top = int(line + pick(random, [0.08, 0.15]) * cap_height)
+            block.mask[top : top + thickness, int(boxes[first, 0]) : int(boxes[last, 2])] = 255
 
 
 def _ink_box(word: Sequence[tuple[Glyph, int, int]]) -> tuple[int, int, int, int]:

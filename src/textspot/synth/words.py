@@ -21,7 +21,13 @@ C1 C19 C1.99 C19.99 C199 C1,999 19C 1,99C 19% 9.9% -19% 19/99 99/99/99 99/99/199
 19°A 9/9 9999999999 A9 A99 AA99 19A AA-999 A9A9AA AAA9999 99-AAA 9a 19aa 199aa A.A. A.A.A. A&A A/A (a)
 a) A. 9.9.9 9×9""".split()
 _JOINED = "W-W W-W W's W's W's W/W W&W W.com www.W.com W@W.com W_W W.W W() #W @W W=W https://W.org/W /W/W W.W.W".split()
-_JOINED += "W_W_W W::W W(W) W.W() --W-W -W W[W] /W/W/W.W W-W-W W:W W,W $W *W __W__ <W.h> WW WWW W'll W't".split()
+_JOINED += "W-W-W W:W W,W WW WWW W'll W't".split()
+_CODE_JOINTS = ["", "", *"_ _ _ _ _ . . . - - / / :: = ( [ : @ -> | ,".split()]
+_CODE_FRAMES = [
+    *"WWWWWWWWWWWW",
+    *"""W() W() W(), W, W; W: W); (W) [W] <W> {W} W]) 'W' 'W', "W" --W -W /W ./W ~/W $W
+*W &W _W __W__ .W #W W[] W=""".split(),
+]
 _PUNCTUATED = [*"W. W. W. W, W, W, W: W: W! W? W; (W) (W W) W). [W] W... W* -W W- <W> {W} W® W™".split(), '"W"', '"W']
 _PUNCTUATED += ['W"', "“W”", "'W'", "‘W’", "«W»", "¿W", "¡W", "W…", "W’s", "„W“"]
 
@@ -55,6 +61,18 @@ def _fill(random: Random, pattern: str, word: Callable[[], str], *, literal: boo
 
 def _scramble(random: Random, characters: str) -> str:
     return "".join(pick(random, characters) for _ in range(int(random.integers(1, 10))))
+
+
+def code(random: Random) -> str:
+    """A name, path or call, as in a program or its manual."""
+    case, joint = pick_weighted(random, {str.lower: 6, str.upper: 2, str.capitalize: 1}), pick(random, _CODE_JOINTS)
+    text = ""
+    for place in range(pick(random, [1, 2, 2, 2, 3, 3, 4])):
+        joint = joint if random.random() < 0.7 else pick(random, _CODE_JOINTS)
+        piece = case(_word(random, "en", 3.5)[: pick(random, [3, 4, 6, 12, 12])])
+        piece = piece if random.random() < 0.85 else piece * (random.random() < 0.5) + str(random.integers(40))
+        text += (joint + piece if joint else piece.capitalize()) if place else piece
+    return pick(random, _CODE_FRAMES).replace("W", text)
 
 
 def token(random: Random, language: str, case: Callable[[str], str], *, prose: bool = False) -> str:
