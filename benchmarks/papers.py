@@ -17,7 +17,7 @@ import torch
 from textspot.core.alphabet import Alphabet
 from textspot.core.families import FAMILIES
 from textspot.models.family import networks_of
-from textspot.models.stored import torch_runner
+from textspot.models.stored import torch_runners
 from textspot.reading.swintextspotter.spot import SwinTextSpotterSpotting
 from textspot.reading.testr.spot import TESTRSpotting
 
@@ -48,7 +48,7 @@ def measure(case: Case) -> tuple[float, float, float]:
     settings = replace(FAMILIES[case.family].presets[case.preset], short_side=case.size_hw[0])
     family, alphabet = networks_of(case.family), Alphabet(FAMILIES[case.family].alphabet)
     network, ticks = family.build(settings, alphabet), []
-    runners = {name: torch_runner(part.module, threads=1) for name, part in family.parts(network).items()}
+    runners = torch_runners(family.parts(network), threads=1)
     backbone = next(module for name, module in network.named_modules() if name.endswith("backbone"))
     backbone.register_forward_pre_hook(lambda *_: ticks.append(time.process_time()))
     backbone.register_forward_hook(lambda *_: ticks.append(time.process_time()))

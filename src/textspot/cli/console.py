@@ -5,10 +5,11 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from textspot.core.cores import Device
 from textspot.core.errors import TextspotError
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 ModelOption = Annotated[Path | None, typer.Option(metavar="DIR", help="A model folder. By default, the shipped model.")]
-Device = Literal["cpu", "cuda"]
 DeviceOption = Annotated[Device, typer.Option(help="Where the networks run.")]
 ReaderOption = Annotated[
     Path | None, typer.Option(metavar="FILE.onnx", help="A PaddleOCR recogniser, in place of the model's own.")

@@ -53,7 +53,8 @@ def read(
     _check_destination(form, output)
     words = lexicon and _words_in(lexicon)
     options = {"allow": allow, "pattern": pattern, "lexicon": words, "reader": reader and reader.absolute()}
-    steps: Reader = open_spotter(model, threads, min_score, device, **options).steps
+    # With a cluster, this one only checks the options, on a machine that may have no GPU.
+    steps: Reader = open_spotter(model, threads, min_score, "cpu" if cluster else device, **options).steps
     if cluster:
         with needing_extra("cluster"):
             from textspot.reading.cluster import steps_on_ray

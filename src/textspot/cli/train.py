@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from textspot.cli.console import Device, needing_extra
+from textspot.cli.console import needing_extra
+from textspot.core.cores import Device
 from textspot.core.errors import TrainingError
 
 

@@ -1,6 +1,9 @@
-"""How many cores there are to use."""
+"""Where work runs: on which kind of device, and on how many cores."""
 
 import os
+from typing import Literal
+
+Device = Literal["cpu", "cuda"]
 
 
 def core_count() -> int:

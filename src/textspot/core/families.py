@@ -11,8 +11,13 @@ Settings = Any  # a family's frozen dataclass; each has `min_score`
 @dataclass(frozen=True)
 class Family:
     name: str
-    spotting: str  # called with runners, settings and an alphabet; maps RGB pixels to `reading.order.Spotted` words
+    reading_side: str  # see `spotting`
     torch_side: str  # a `models.family.Networks`
+
+    @property
+    def spotting(self) -> Any:
+        """Called with runners, settings and an alphabet, it maps RGB pixels to `reading.order.Spotted` words."""
+        return resolve_name(self.reading_side)
 
     @property
     def presets(self) -> Mapping[str, Settings]:

@@ -72,6 +72,11 @@ def load_pages(source: Source) -> Iterator[Pixels]:
             yield pixels
 
 
+def name_of(source: object, otherwise: str = "the picture") -> str:
+    """As errors call it."""
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else otherwise
+
+
 def dots_per_inch(source: Source, page: int) -> float:
     """At which a PDF's page is decoded. Other pictures are given the usual figure."""
     if not isinstance(source, bytes) and not (isinstance(source, str | os.PathLike) and os.path.isfile(source)):
@@ -82,8 +87,7 @@ def dots_per_inch(source: Source, page: int) -> float:
 
 @contextmanager
 def _opened(source: Source, *, every_frame: bool = False) -> Iterator[pdf.Pages]:
-    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the picture"
-    with _errors_naming(name), ExitStack() as stack:
+    with _errors_naming(name_of(source)), ExitStack() as stack:
         count, decode = _open(source, stack, every_frame)
         if count > MAX_PAGES:
             raise ImageError(f"it has over {MAX_PAGES:,} pages, which is the limit. Split it.")

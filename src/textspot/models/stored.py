@@ -1,6 +1,6 @@
 """Networks from model folders, and networks as runners."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import onnx
@@ -13,7 +13,7 @@ from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Floats
 from textspot.core.errors import ModelError
 from textspot.core.model_folder import TENSORS_FILE, Model, ModelInfo, write_model
-from textspot.models.family import networks_of
+from textspot.models.family import Part, networks_of
 from textspot.models.layers.checkpoint import load_strictly
 from textspot.reading.runner import Runner
 
@@ -64,6 +64,10 @@ def torch_runner(module: nn.Module, device: str = "cpu", threads: int | None = N
     return run
 
 
+def torch_runners(parts: Mapping[str, Part], device: str = "cpu", threads: int | None = None) -> dict[str, Runner]:
+    return {name: torch_runner(part.module, device, threads) for name, part in parts.items()}
+
+
 class TorchEngine:
     """Runs a model folder that has not been exported."""
 
@@ -73,4 +77,4 @@ class TorchEngine:
         self._parts, self._device = networks_of(model.info.family).parts(restore(model)), device
 
     def runners(self, threads: int) -> dict[str, Runner]:
-        return {name: torch_runner(part.module, self._device, threads) for name, part in self._parts.items()}
+        return torch_runners(self._parts, self._device, threads)

@@ -1,12 +1,11 @@
 """The result formats, from Python."""
 
-import os
 from collections.abc import Iterable
 
 from PIL import Image
 
 from textspot.core.errors import OptionError
-from textspot.core.image import Source
+from textspot.core.image import Source, name_of
 from textspot.core.result import Result
 from textspot.outputs.crops import crop
 from textspot.outputs.formats import FORMATS, FormatName
@@ -28,7 +27,7 @@ def export(source: Source, results: Result | Iterable[Result], form: FormatName,
     if form not in FORMATS:
         raise OptionError(f"there is no format {form!r}. Choose from {', '.join(FORMATS)}.")
     listed = [results] if isinstance(results, Result) else list(results)
-    name = name or _name_of(source)
+    name = name or name_of(source, "picture")
     pages = (Page(name, result, len(listed) > 1) for result in listed)
     return b"".join(
         FORMATS[form].write(map(Pictures(source, name).added_to, pages) if FORMATS[form].pictured else pages)
@@ -37,9 +36,5 @@ def export(source: Source, results: Result | Iterable[Result], form: FormatName,
 
 def word_crops(source: Source, result: Result) -> list[Image.Image]:
     """Each of `result.words`, cut from the source and straightened. Raises ImageError."""
-    pixels = Pictures(source, _name_of(source)).of(result)
+    pixels = Pictures(source, name_of(source, "picture")).of(result)
     return [crop(pixels, word) for word in result.words]
-
-
-def _name_of(source: Source) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else "picture"

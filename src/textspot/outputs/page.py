@@ -1,6 +1,8 @@
 """What the writers are given."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from textspot.core.arrays import Pixels
 from textspot.core.errors import ImageError
@@ -15,7 +17,7 @@ class Page:
     result: Result
     several: bool = False  # its file has other pages
     pixels: Pixels | None = None  # only for the formats that show the picture
-    dots_per_inch: float = DOTS_PER_INCH
+    dots_per_inch: Callable[[], float] = lambda: DOTS_PER_INCH  # asking opens a PDF again, and one format needs it
 
     @property
     def picture(self) -> Pixels:
@@ -32,7 +34,8 @@ class Pictures:
 
     def added_to(self, page: Page) -> Page:
         """Raises ImageError."""
-        return replace(page, pixels=self.of(page.result), dots_per_inch=dots_per_inch(self._source, page.result.page))
+        resolution = partial(dots_per_inch, self._source, page.result.page)
+        return replace(page, pixels=self.of(page.result), dots_per_inch=resolution)
 
     def of(self, result: Result) -> Pixels:
         """Raises ImageError."""

@@ -25,7 +25,7 @@ def write_pdf(pages: Iterable[Page]) -> Iterator[bytes]:
     font, tree, leaves = HiddenFont(file), file.reserve(), []
     for page in pages:
         width, height = page.result.width, page.result.height
-        scale = min(72 / page.dots_per_inch, _LONGEST_PAGE / max(width, height))  # a PDF that was read keeps its size
+        scale = min(72 / page.dots_per_inch(), _LONGEST_PAGE / max(width, height))  # a PDF that was read keeps its size
         drawing = f"{scale:.6f} 0 0 {scale:.6f} 0 0 cm\nq {width} 0 0 {height} 0 0 cm /Picture Do Q\n"
         text = "".join(_hidden(word, height, font) for word in page.result.words if word.text)
         content = file.add("", f"{drawing}BT 3 Tr /Hidden 1 Tf\n{text}ET".encode())

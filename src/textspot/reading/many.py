@@ -10,7 +10,7 @@ from itertools import chain, count, islice
 from textspot.core import pdf
 from textspot.core.arrays import Pixels
 from textspot.core.errors import ImageError, OptionError
-from textspot.core.image import Source, load_image, load_pages
+from textspot.core.image import Source, load_image, load_pages, name_of
 from textspot.core.result import Result
 from textspot.outputs.page import Page, Pictures
 
@@ -33,14 +33,10 @@ class Task:
 
     @property
     def shown(self) -> str:
-        return self.name or self._door_name
-
-    @property
-    def _door_name(self) -> str:
-        return os.fspath(self.source) if isinstance(self.source, str | os.PathLike) else "the picture"
+        return self.name or name_of(self.source)
 
     def renamed(self, error: ImageError) -> ImageError:
-        return ImageError(self.name + str(error).removeprefix(self._door_name)) if self.name else error
+        return ImageError(self.name + str(error).removeprefix(name_of(self.source))) if self.name else error
 
 
 @dataclass(frozen=True)

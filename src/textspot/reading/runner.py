@@ -3,16 +3,16 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Literal, Protocol
+from typing import Protocol
 
 import onnxruntime
 
 from textspot.core.arrays import Floats
+from textspot.core.cores import Device
 from textspot.core.errors import ModelError
 from textspot.core.model_folder import Model
 
 Runner = Callable[..., Sequence[Floats]]
-Device = Literal["cpu", "cuda"]
 
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _TORCH_ENGINE = "textspot.models.stored:TorchEngine"

@@ -17,7 +17,7 @@ import numpy as np
 from textspot.core import ribbon as ribbons
 from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Floats, Pixels
-from textspot.core.cores import core_count
+from textspot.core.cores import Device, core_count
 from textspot.core.errors import ImageError, OptionError
 from textspot.core.families import FAMILIES
 from textspot.core.image import Source, load_image, load_pages
@@ -28,7 +28,7 @@ from textspot.reading.compact.spot import CompactSpotting
 from textspot.reading.constraint import Constraint
 from textspot.reading.many import Polygons, Step, Task, own_steps, read_steps
 from textspot.reading.order import Spotted, arrange
-from textspot.reading.runner import Device, Runner, engine_for
+from textspot.reading.runner import Runner, engine_for
 
 Spotting = Callable[[Pixels], list[Spotted]]
 
@@ -193,8 +193,7 @@ class Spotter:
                 self._runners[threads] = self._engine.runners(threads)
             if threads not in self._spottings:
                 settings = replace(self._info.settings, min_score=self._min_score)
-                spotting = resolve_name(FAMILIES[self._info.family].spotting)
-                spotting = spotting(self._runners[threads], settings, self._alphabet)
+                spotting = FAMILIES[self._info.family].spotting(self._runners[threads], settings, self._alphabet)
                 if self._reader:
                     spotting = spotting.reading_with(self._reader.transcriber(threads, self._device))
                 self._spottings[threads] = spotting.under(self._constraint) if self._constraint else spotting

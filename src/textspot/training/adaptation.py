@@ -11,11 +11,11 @@ from pathlib import Path
 
 from torch import Tensor
 
+from textspot.core.cores import Device
 from textspot.core.errors import ImageError, TrainingError
 from textspot.core.model_folder import Model
 from textspot.data.dataset import Label, LabelledImage, write_labels
 from textspot.reading.files import find_pictures
-from textspot.reading.runner import Device
 from textspot.training.batches import Fields
 from textspot.training.module import Lesson
 from textspot.training.recipe import Adaptation

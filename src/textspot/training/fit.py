@@ -10,10 +10,10 @@ import torch
 from lightning import Callback, Trainer
 from lightning.pytorch.loggers import TensorBoardLogger
 
+from textspot.core.cores import Device
 from textspot.core.errors import TrainingError
 from textspot.core.files import replacing
 from textspot.models.layers.processes import rank_and_count
-from textspot.reading.runner import Device
 from textspot.training.module import NetworkTraining
 
 logger = logging.getLogger(__name__)

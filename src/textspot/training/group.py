@@ -8,8 +8,8 @@ from datetime import timedelta
 import torch
 from torch import distributed
 
+from textspot.core.cores import Device
 from textspot.models.layers.processes import rank_and_count
-from textspot.reading.runner import Device
 
 _PATIENCE = timedelta(hours=6)  # the others wait while the first prepares the photos
 

@@ -36,14 +36,15 @@ class Material:
 
 
 def prepare_photos(recipe: Recipe, stage: Stage, cache: Path, judge: Model | None = None) -> dict[RealData, Photos]:
+    return {data: prepare_dataset(data.path, recipe, stage, cache, judge) for data in stage.datasets}
+
+
+def prepare_dataset(path: Path, recipe: Recipe, stage: Stage, cache: Path, judge: Model | None) -> Photos:
     """`judge` is a compact model, to settle which way words read."""
-    return {
-        data: Photos.prepare(
-            in_parts(data.path, cache),
-            cache,
-            decoded=recipe.family == "compact",  # its small crops take less time than decoding their photos would
-            amend=direction_settler(judge),
-            amender=str(judge and judge.info.sha256),
-        ).part(stage.label_fraction, recipe.seed)
-        for data in stage.datasets
-    }
+    return Photos.prepare(
+        in_parts(path, cache),
+        cache,
+        decoded=recipe.family == "compact",  # its small crops take less time than decoding their photos would
+        amend=direction_settler(judge),
+        amender=str(judge and judge.info.sha256),
+    ).part(stage.label_fraction, recipe.seed)

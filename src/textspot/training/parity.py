@@ -4,7 +4,6 @@ import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from pkgutil import resolve_name
 
 import numpy as np
 import torch
@@ -15,7 +14,7 @@ from textspot.core.errors import ModelError
 from textspot.core.families import FAMILIES
 from textspot.core.model_folder import ModelInfo
 from textspot.models.family import Part
-from textspot.models.stored import torch_runner
+from textspot.models.stored import torch_runners
 from textspot.reading.runner import onnx_runner
 from textspot.synth.backgrounds import Backgrounds
 from textspot.synth.scenes import draw_scene
@@ -33,7 +32,7 @@ _TIPPED_SHARE = 0.05  # the papers' scores say nothing of a word's letters, and 
 
 def check_same_words(parts: Mapping[str, Part], graphs: Mapping[str, bytes | Path], info: ModelInfo) -> None:
     """Raises ModelError unless both give the same arrays on made-up inputs, and the same words on drawn scenes."""
-    originals = {name: torch_runner(part.module) for name, part in parts.items()}
+    originals = torch_runners(parts)
     exports = {name: onnx_runner(graph, core_count()) for name, graph in graphs.items()}
     torch.manual_seed(0)
     for name, part in parts.items():
@@ -46,7 +45,7 @@ def check_same_words(parts: Mapping[str, Part], graphs: Mapping[str, bytes | Pat
     settings = info.settings
     if hasattr(settings, "short_side"):  # the papers' test sizes would take minutes, and show no more
         settings = replace(settings, short_side=min(settings.short_side, *_SCENE_SIZE_WH))
-    spotting, random, writing = resolve_name(FAMILIES[info.family].spotting), np.random.default_rng(0), Writing()
+    spotting, random, writing = FAMILIES[info.family].spotting, np.random.default_rng(0), Writing()
     spotters = [spotting(runners, settings, Alphabet(info.alphabet)) for runners in (originals, exports)]
     count, differing = 0, []
     for _ in range(_SCENES):

@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 from torch import nn
 
+from textspot.core.cores import Device
 from textspot.core.errors import TrainingError
 from textspot.core.files import replacing
 from textspot.core.model_folder import SHIPPED, Model, ModelInfo, read_model, refuse_to_overwrite, write_model
@@ -17,12 +18,11 @@ from textspot.data.dataset import LABELS_FILE
 from textspot.data.photos import Photos
 from textspot.models.family import networks_of
 from textspot.models.stored import write_tensors
-from textspot.reading.runner import Device
 from textspot.training.adaptation import label_by_model
 from textspot.training.export import trained_files
 from textspot.training.group import leader_first, process_group
-from textspot.training.material import Material, prepare_photos
-from textspot.training.recipe import RealData, Recipe, Stage
+from textspot.training.material import Material, prepare_dataset, prepare_photos
+from textspot.training.recipe import Recipe, Stage
 from textspot.training.stage import StageJob, blank_network, run_stage
 from textspot.training.start import describe, earlier_model, first_network
 
@@ -107,20 +107,19 @@ class Run:
     def _labelled_target(self, recipe: Recipe, stage: Stage, judge: Model | None) -> Photos | None:
         if not (stage.adaptation and stage.adaptation.labelled):
             return None
-        data = RealData(path=stage.adaptation.path)
-        return prepare_photos(recipe, replace(stage, datasets=(data,)), self.cache, judge)[data]
+        return prepare_dataset(stage.adaptation.path, recipe, stage, self.cache, judge)
 
     def _model_labelled(self, job: StageJob, network: nn.Module, judge: Model | None) -> Photos | None:
         stage = job.recipe.stages[job.number]
         if not (adaptation := stage.adaptation):
             return None
-        data = RealData(path=job.folder / "model-labelled")
-        if not (data.path / LABELS_FILE).exists():
+        labelled = job.folder / "model-labelled"
+        if not (labelled / LABELS_FILE).exists():
             if any(job.folder.glob("*.ckpt")):
-                raise TrainingError(f"{data.path}: the run began with these labels, and cannot go on without them.")
+                raise TrainingError(f"{labelled}: the run began with these labels, and cannot go on without them.")
             with tempfile.TemporaryDirectory() as folder:
-                label_by_model(adaptation, write_tensors(Path(folder), job.info, network), data.path, job.device)
-        return prepare_photos(job.recipe, replace(stage, datasets=(data,)), self.cache, judge)[data]
+                label_by_model(adaptation, write_tensors(Path(folder), job.info, network), labelled, job.device)
+        return prepare_dataset(labelled, job.recipe, stage, self.cache, judge)
 
     def finish(self, info: ModelInfo, files: dict[str, bytes]) -> Model:
         model = write_model(self.output, info, files)

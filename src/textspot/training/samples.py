@@ -3,20 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pkgutil import resolve_name
 
 import numpy as np
 import torch
 from torch import nn
 
 from textspot.core.alphabet import Alphabet
+from textspot.core.cores import Device
 from textspot.core.families import FAMILIES
 from textspot.core.model_folder import Model, ModelInfo
 from textspot.data.scene import Scene
 from textspot.models.family import networks_of
-from textspot.models.stored import torch_runner
+from textspot.models.stored import torch_runner, torch_runners
 from textspot.reading.compact.transcribe import own_transcriber
-from textspot.reading.runner import Device
 from textspot.reading.spotter import Spotter
 from textspot.training.batches import Fields
 
@@ -39,8 +38,8 @@ def strip_readings(reader: nn.Module, alphabet: Alphabet, batch: Fields) -> list
 def picture_readings(network: nn.Module, info: ModelInfo, scene: Scene, short_side: int, _: Fields) -> list[str]:
     settings = replace(info.settings, short_side=short_side)
     with _in_evaluation(network) as device:
-        runners = {name: torch_runner(p.module, device) for name, p in networks_of(info.family).parts(network).items()}
-        spotting = resolve_name(FAMILIES[info.family].spotting)(runners, settings, Alphabet(info.alphabet))
+        runners = torch_runners(networks_of(info.family).parts(network), device)
+        spotting = FAMILIES[info.family].spotting(runners, settings, Alphabet(info.alphabet))
         words = sorted(spotting(np.asarray(scene.pixels)), key=lambda word: -word.score)
     read = [word.text for word in words if word.score >= settings.min_score]
     return [f"{' '.join(scene.outlines.texts[:_WORDS])!r} as {' '.join(read[:_WORDS])!r}"]

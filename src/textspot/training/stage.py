@@ -16,7 +16,7 @@ import torch
 from torch import nn
 
 from textspot.core.alphabet import Alphabet
-from textspot.core.cores import core_count
+from textspot.core.cores import Device, core_count
 from textspot.core.errors import TextspotError, TrainingError
 from textspot.core.files import replacing
 from textspot.core.model_folder import ModelInfo
@@ -25,7 +25,6 @@ from textspot.data.photos import Photos
 from textspot.models.family import networks_of
 from textspot.models.layers.processes import rank_and_count
 from textspot.models.stored import tensors_file
-from textspot.reading.runner import Device
 from textspot.training.adaptation import with_target
 from textspot.training.fit import fit
 from textspot.training.group import is_leader, wait_for_all

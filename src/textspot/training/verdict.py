@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from textspot.core.cores import Device
 from textspot.core.model_folder import Model
 from textspot.data.dataset import LABELS_FILE, Dataset, LabelledImage, read_dataset
 from textspot.outputs.table import Table
-from textspot.reading.runner import Device
 from textspot.reading.spotter import Spotter
 from textspot.scoring.plain import score
 from textspot.scoring.predictions import predict
@@ -57,12 +57,12 @@ def examiner(own_folder: Path, cache: Path, device: Device, *, is_slow: bool) ->
     """A function from a model to its marks. A slow model reads only a few images of each kind."""
     if not ((general_folder := cache / "general") / LABELS_FILE).exists():
         cache.mkdir(parents=True, exist_ok=True)
-        drawn = Path(tempfile.mkdtemp(dir=cache))
-        write_dataset(drawn, Writing(), Backgrounds(), count=_GENERAL_SCENES, content="signs", seed=_GENERAL_SEED)
+        drawn, count = Path(tempfile.mkdtemp(dir=cache)), _FEW_IMAGES if is_slow else _GENERAL_SCENES
+        write_dataset(drawn, Writing(), Backgrounds(), count=count, content="signs", seed=_GENERAL_SEED)
         drawn.rename(general_folder)
     own, general = read_dataset(own_folder), read_dataset(general_folder)
     if is_slow:
-        own, general = (replace(dataset, images=dataset.images[:_FEW_IMAGES]) for dataset in (own, general))
+        own = replace(own, images=own.images[:_FEW_IMAGES])
 
     def examine(model: Model) -> Marks:
         spotter = spotter_for(model, device)

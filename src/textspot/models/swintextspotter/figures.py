@@ -15,7 +15,7 @@ from textspot.core.geometry import resize
 from textspot.core.model_folder import Model
 from textspot.models.family import networks_of
 from textspot.models.layers.attention import split_heads
-from textspot.models.stored import restore, torch_runner
+from textspot.models.stored import restore, torch_runners
 from textspot.models.swintextspotter.alignment import GlobalAlignment, LocalAlignment
 from textspot.models.swintextspotter.blocks import from_windows, to_windows
 from textspot.reading.swintextspotter.spot import SwinTextSpotterSpotting
@@ -29,7 +29,7 @@ def draw_insides(model: Model, pixels: Pixels) -> Image.Image:
     if model.info.family != "swintextspotter":
         raise ModelError(f"{model.folder}: only SwinTextSpotter has these parts, and this is {model.info.family}.")
     network: Any = restore(model)
-    runners = {name: torch_runner(part.module) for name, part in networks_of(model.info.family).parts(network).items()}
+    runners = torch_runners(networks_of(model.info.family).parts(network))
     spotting = SwinTextSpotterSpotting(runners, network.settings, network.alphabet)
     maps: list[tuple[str, Tensor]] = []
     for branch in _last_dense_branches(network.recogniser.alignment):

@@ -10,9 +10,10 @@ import onnxruntime
 from textspot.core import strips
 from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Floats, Indices, Pixels
+from textspot.core.cores import Device
 from textspot.core.errors import ModelError
 from textspot.reading.compact.transcribe import Transcriber
-from textspot.reading.runner import Device, onnx_runner
+from textspot.reading.runner import onnx_runner
 
 _USUAL_HEIGHT = 48
 _WIDTH_MULTIPLE, _WIDEST = 16, 3200
