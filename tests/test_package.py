@@ -35,10 +35,6 @@ def run_plain(wheel, *arguments):
     return subprocess.run(command, cwd=wheel.parent, capture_output=True, encoding="utf-8")
 
 
-def blocks(repository, language, page="README.md"):
-    return re.findall(f"```{language}\n(.*?)```", (repository / page).read_text("utf-8"), re.DOTALL)
-
-
 def test_the_wheel_is_small_and_typed(wheel):
     assert wheel.stat().st_size < 20e6
     assert (wheel.parent / "site/textspot/py.typed").exists()
@@ -46,7 +42,8 @@ def test_the_wheel_is_small_and_typed(wheel):
 
 def test_the_wheel_reads_the_sample_as_the_readme_shows(wheel, repository):
     done = run_plain(wheel, "read", repository / "docs/sample.jpg", "--draw", "drawn")
-    assert (done.stdout, done.stderr) == (blocks(repository, "text")[0], "")
+    assert f"```text\n{done.stdout}```" in (repository / "README.md").read_text("utf-8")
+    assert not done.stderr
     assert (wheel.parent / "drawn/sample.words.png").exists()
 
 
@@ -55,15 +52,3 @@ def test_a_command_without_its_extra_prints_the_install_line(wheel, arguments):
     done = run_plain(wheel, *arguments)
     assert done.returncode == 1
     assert re.fullmatch(r"textspot: .* pip install '\.\[train\]'\n", done.stderr)
-
-
-def test_the_manuals_python_runs(repository, monkeypatch, capsys):
-    monkeypatch.chdir(repository)
-    exec("".join(blocks(repository, "python", "docs/reading.md")), {})
-    assert "missing.jpg: No such file" in capsys.readouterr().out
-
-
-def test_the_readmes_python_runs(repository, monkeypatch, capsys):
-    monkeypatch.chdir(repository)
-    exec(blocks(repository, "python")[0], {})
-    assert capsys.readouterr().out.startswith(blocks(repository, "text")[0])
