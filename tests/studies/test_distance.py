@@ -66,9 +66,10 @@ def test_a_dataset_is_at_no_distance_from_itself(features):
     assert found["fid"] < 0.01 * found["floors"]["dark"]["fid"]
 
 
-def test_distances_are_ranked_against_a_studys_scores():
+def test_distances_are_ranked_against_one_score_for_each_source():
     pairs = [{"a": f"s{n}", "b": "t", "fid": n, "ssim": -n, "fsim": (0, 2, 1, 3)[n]} for n in range(4)]
     rows = [{"last_datasets": [f"s{n}"], "targets": {"T": {"end_to_end": {"f": 1 / (n + 1)}}}} for n in range(5)]
+    rows.append({"last_datasets": ["s0"], "targets": {"T": {"end_to_end": {"f": 0}}}})
     found = correlations(pairs, {"targets": [{"name": "T", "path": "t"}], "curricula": rows})
     assert [found["scores"], *(found[key]["rho"] for key in ("fid", "ssim", "fsim"))] == pytest.approx([4, -1, 1, -0.8])
 

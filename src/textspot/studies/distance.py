@@ -93,20 +93,24 @@ def ranking(pairs: list[dict[str, Any]], target: str) -> list[dict[str, Any]]:
 
 
 def correlations(pairs: list[dict[str, Any]], study: dict[str, Any]) -> dict[str, Any]:
-    """Spearman's, between each measure and end-to-end F, for the curricula that end on one dataset.
+    """Spearman's, between each measure and end-to-end F, for the first curriculum that ends on each dataset.
 
-    A target's scores are taken as differences from their mean, or easy targets would decide the outcome.
+    Later ones would count the same distance again. A target's scores are taken as differences from their mean, or
+    easy targets would decide the outcome.
     """
     by_paths = {frozenset(Path(pair[side]).resolve() for side in "ab"): pair for pair in pairs}
+    by_source: dict[Path, dict[str, Any]] = {}
+    for curriculum in study["curricula"]:
+        if len(sources := curriculum["last_datasets"]) == 1:
+            by_source.setdefault(Path(sources[0]).resolve(), curriculum)
     rows: list[list[float]] = []
     for target in study["targets"]:
         found = [
             [curriculum["targets"][target["name"]]["end_to_end"]["f"], *(by_paths[paths][key] for key in MEASURES)]
-            for curriculum in study["curricula"]
-            if len(sources := curriculum["last_datasets"]) == 1
-            and (paths := frozenset(Path(path).resolve() for path in (sources[0], target["path"]))) in by_paths
+            for source, curriculum in by_source.items()
+            if (paths := frozenset((source, Path(target["path"]).resolve()))) in by_paths
         ]
-        rows += (found - np.mean(found, axis=0)).tolist() if len({row[1] for row in found}) > 1 else []
+        rows += (found - np.mean(found, axis=0)).tolist() if len(found) > 1 else []
     if len(rows) < _FEWEST_TRANSFERS:
         raise LabelError(
             "The study has too few scores for these datasets. Give its targets, and its last stages' data."

@@ -12,6 +12,7 @@ from typing import Any
 
 from textspot import scoring
 from textspot.core.alphabet import Alphabet, spell
+from textspot.core.cores import Device
 from textspot.core.errors import TrainingError
 from textspot.core.files import replacing
 from textspot.core.model_folder import Model, stored_files, write_model
@@ -19,7 +20,6 @@ from textspot.core.records import build
 from textspot.data.dataset import Dataset, LabelledImage, read_dataset, write_lines
 from textspot.data.photos import chosen_part
 from textspot.data.sources import open_dataset
-from textspot.reading.runner import Device
 from textspot.scoring.predictions import predict
 from textspot.studies.plan import Study, Target
 from textspot.studies.tree import Node, Tree, digest

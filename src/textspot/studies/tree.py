@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from textspot.core.cores import Device
 from textspot.core.model_folder import INFO_FILE, Model, read_model
 from textspot.data.photos import fingerprint
 from textspot.data.sources import in_parts
-from textspot.reading.runner import Device
 from textspot.studies.plan import Step, Study
 from textspot.training.recipe import Recipe
 from textspot.training.run import Run, train
