@@ -14,6 +14,7 @@ from textspot.core.geometry import resize, scaling, shrunk_region
 MARGIN_ACROSS = 0.08
 MARGIN_ALONG = 0.15
 _LONGEST_REGION = 32_000  # OpenCV samples by 16-bit coordinates
+_COLUMNS_PER_HEIGHT = 27  # a little squeezed, which reads as well and sooner
 _EXTRA_COLUMNS = 14  # gives the narrow letters of short, foreshortened words a step each
 # Weighs a strip's middle rows against its outer ones.
 _MIDDLE_ROWS = -np.cos(2 * np.pi * (np.arange(STRIP_HEIGHT, dtype=np.float32) + 0.5) / STRIP_HEIGHT)
@@ -35,7 +36,7 @@ def aspect(ribbon: Floats) -> Floats:
 
 def natural_width(ribbon: Floats) -> Floats:
     """Columns for a ribbon's strip."""
-    return STRIP_HEIGHT * aspect(ribbon) + _EXTRA_COLUMNS
+    return _COLUMNS_PER_HEIGHT * aspect(ribbon) + _EXTRA_COLUMNS
 
 
 @lru_cache(maxsize=512)

@@ -42,7 +42,7 @@ def jitter(random: Random, ribbon: Floats, amount: float = 1.0) -> Floats:
 
 
 def jittered_width(random: Random, ribbon: Floats) -> int:
-    return max(round(float(strips.natural_width(ribbon)) * random.lognormal(-0.1, 0.14)), 16)
+    return max(round(float(strips.natural_width(ribbon)) * random.lognormal(0, 0.14)), 16)
 
 
 def unevenly(random: Random, ribbon: Floats) -> Floats:
@@ -98,7 +98,7 @@ class StripMaker:
         ribbon = jitter(random, ribbons.from_quads(box_corners(*box)), 0.8 if voice.prose else 1.15)
         if not voice.prose and random.random() < 0.4:
             ribbon = unevenly(random, ribbon)
-        squeeze = random.lognormal(-0.05, 0.22)  # seen from the side, or set narrow or wide
+        squeeze = random.lognormal(-0.04, 0.22)  # seen from the side, or set narrow or wide
         width = max(round(jittered_width(random, ribbon) * squeeze), 7 * len(text) + 8)
         mask = strips.straighten(self._with_neighbours(block, box), ribbon, width)
         if not voice.prose and random.random() < 0.15:  # signs are bolder than most fonts

@@ -28,6 +28,7 @@ _GREATEST_ZOOM = 2.0
 _SHARP_ENOUGH_ZOOM = 1.1  # past this, a closer look finds no more detail
 _SMALL_TEXT_THRESHOLD = 0.25
 _SMALL_TEXT_LEAST_CELLS = 4
+_SETTLED_CONFIDENCE, _SETTLED_HEIGHT = 0.8, 9.0  # a word found so surely, and so tall, needs no closer look
 _CONTEXT = 16  # pixels round small text, as the farther look saw it
 _TILE, _TILE_MARGIN = 1024, 96
 # The detector is at its best on words between these heights, and worse the further outside them.
@@ -76,7 +77,8 @@ def _look(pixels: Pixels, box: Box, zoom: float, detector: Runner, look: int) ->
     outlines = map(Outline, found * step + corner, confidence.tolist(), upness.tolist())
     everything = map(_Sighting, outlines, (confidence * np.sqrt(fitness)).tolist(), repeat(look))
     sightings = list(compress(everything, ((centres > low) & (centres < high)).all(axis=(1, 2))))
-    boxes = _small_text_boxes(geometry[compact.SMALL_TEXT]).reshape(-1, 2, 2) * step + corner
+    settled = found[(confidence > _SETTLED_CONFIDENCE) & (seen_heights > _SETTLED_HEIGHT)]
+    boxes = _small_text_boxes(geometry[compact.SMALL_TEXT], settled).reshape(-1, 2, 2) * step + corner
     boxes = np.clip(boxes, 0, limit).astype(int).reshape(-1, 4).tolist()
     return sightings, [(x, y, far_x, far_y) for x, y, far_x, far_y in boxes if far_x > x and far_y > y]
 
@@ -111,9 +113,13 @@ def _tiles(size: int) -> Iterator[tuple[slice, int, int]]:
         yield slice(max(start - _TILE_MARGIN, 0), end + _TILE_MARGIN), start, end
 
 
-def _small_text_boxes(logits: Floats) -> Floats:
-    small = logits > np.log(_SMALL_TEXT_THRESHOLD / (1 - _SMALL_TEXT_THRESHOLD))
-    stats = cv2.connectedComponentsWithStats(small.view(np.uint8))[2][1:]
+def _small_text_boxes(logits: Floats, settled: Floats) -> Floats:
+    """Round the small text that lies outside the settled ribbons."""
+    small = (logits > np.log(_SMALL_TEXT_THRESHOLD / (1 - _SMALL_TEXT_THRESHOLD))).view(np.uint8)
+    covered = np.zeros_like(small)
+    for polygon in (ribbons.boundary(settled) / compact.GEOMETRY_STRIDE).astype(np.int32):
+        cv2.fillPoly(covered, [polygon], 1)
+    stats = cv2.connectedComponentsWithStats(cv2.subtract(small, cv2.dilate(covered, np.ones((3, 3), np.uint8))))[2][1:]
     stats = stats[stats[:, cv2.CC_STAT_AREA] >= _SMALL_TEXT_LEAST_CELLS]
     boxes = np.concatenate([stats[:, :2], stats[:, :2] + stats[:, 2:4]], axis=1) * compact.GEOMETRY_STRIDE
     return boxes + _CONTEXT * np.array([-1.5, -1, 1.5, 1])
@@ -132,8 +138,10 @@ def _merge_boxes(boxes: list[Box]) -> list[Box]:
 def _best_of_each_word(sightings: list[_Sighting]) -> list[Outline]:
     """Where looks at different scales found the same text, keep what the better look found."""
     sightings = sorted(sightings, key=lambda sighting: -sighting.merit)
-    shapes = shapes_of([ribbons.boundary(sighting.outline.ribbon) for sighting in sightings])
     looks = np.array([sighting.look for sighting in sightings])
+    if len(set(looks.tolist())) < 2:
+        return [sighting.outline for sighting in sightings]
+    shapes = shapes_of(list(ribbons.boundary(np.stack([sighting.outline.ribbon[:, ::3] for sighting in sightings]))))
     better, worse = shapely.STRtree(shapes).query(shapes)
     rivals = (better < worse) & (looks[better] != looks[worse])
     better, worse = better[rivals], worse[rivals]

@@ -43,7 +43,7 @@ class CompactSpotting:
     def __init__(self, runners: Mapping[str, Runner], settings: CompactSettings, alphabet: Alphabet) -> None:
         self._detector = runners["detector"]
         self._transcribe = self._own_transcribe = own_transcriber(runners["reader"], alphabet)
-        self._unit = re.compile(r"\S(?:.*\S)?" if settings.by_line else r"\S+")
+        self._unit = re.compile(r"\S(?:.*\S)?" if settings.by_line else r"[^\s•]+|•")  # a bullet parts words too
         self._score_weights = settings.score_weights
         self._alphabet, self._min_score = alphabet, settings.min_score
         self._search: BeamSearch | None = None
