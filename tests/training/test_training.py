@@ -1,6 +1,7 @@
 import json
 import re
 import resource
+import string
 import subprocess
 import sys
 import time
@@ -27,6 +28,7 @@ from textspot.training.module import Lesson, NetworkTraining
 from textspot.training.parity import check_same_words
 from textspot.training.recipe import read_recipe
 from textspot.training.run import Run, train
+from textspot.training.start import describe
 from textspot.training.strip_batches import StripBatches
 
 pytestmark = pytest.mark.filterwarnings("ignore:::lightning")
@@ -147,6 +149,17 @@ def test_a_folder_of_the_users_is_never_taken_for_the_runs_own(recipe, tmp_path)
 def test_a_language_that_the_alphabet_cannot_spell_is_refused(recipe, tmp_path):
     with pytest.raises(TrainingError, match="Set grow_alphabet"):
         train(replace(recipe, stages=(replace(recipe.stages[0], languages={"ru": 1}),)), Run(tmp_path))
+
+
+def test_ascii_spells_english_but_not_vietnamese(recipe):
+    def described(language):
+        stage = replace(recipe.stages[0], datasets=(), languages={language: 1})
+        plain = replace(recipe, alphabet=string.printable[:95], stages=(stage,))
+        return describe(plain, None, [Material.of(plain, stage, {})])
+
+    assert described("en").alphabet.isascii()
+    with pytest.raises(TrainingError, match="Set grow_alphabet"):
+        described("vi")
 
 
 def test_missing_fonts_are_named(recipe, tmp_path):

@@ -41,6 +41,11 @@ class Writing:
         marks = FULL_WIDTH_MARKS if any(language in UNSPACED for language in self.languages) else ""
         return set(spell(own + own.upper() + marks))
 
+    @property
+    def commonest_letters(self) -> str:
+        """Every word list also has stray letters from other languages."""
+        return "".join(_sample(language) for language in self.languages if language != LATIN_MIX)
+
 
 def _sample(language: str) -> str:
     commonest = letters(language)[:_TELLING_LETTERS]

@@ -63,9 +63,9 @@ def describe(
         if new := "".join(sorted(c for c in needed - set(alphabet) if c.isprintable())):
             logger.info("The alphabet grows by %d characters: %s", len(new), new[:60])
             alphabet += new
-    else:
-        wanted = {character for material in materials for character in material.writing.characters}
-        if len(lacking := sorted(wanted - set(alphabet))) > len(wanted) / 2 and recipe.family == "compact":
+    elif recipe.family == "compact":
+        wanted = {letter for material in materials for letter in material.writing.commonest_letters}
+        if len(lacking := sorted(wanted - set(alphabet))) > len(wanted) / 4:
             raise TrainingError(f"The alphabet lacks the languages' letters, such as {lacking[-1]}. Set grow_alphabet.")
     data = [*(earlier.info.training_data if earlier else ()), *_credits(recipe, materials)]
     return ModelInfo(
