@@ -1,3 +1,4 @@
+import asyncio
 import io
 import json
 import socket
@@ -12,7 +13,7 @@ from pictures import encoded, sign
 
 from textspot import export
 from textspot.server.answers import Answer
-from textspot.server.app import ReadForm, _answer
+from textspot.server.app import ReadForm, _answer, create_app
 
 GATE = encoded(sign("Gate 42"))
 
@@ -108,6 +109,21 @@ def test_a_path_is_never_opened(server, tmp_path):
 def test_too_large_an_upload_is_refused_before_it_is_sent(server):
     with begin_upload(server, 200 * 10**6) as client:
         assert client.recv(99).startswith(b"HTTP/1.1 413")
+
+
+def test_an_upload_that_stalls_gives_up_its_place(spotter, monkeypatch):
+    async def stalled():
+        yield b"--b\r\n"
+        await asyncio.sleep(60)
+
+    async def statuses():
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(create_app(spotter, queue=1))) as client:
+            headers = {"Content-Type": "multipart/form-data; boundary=b"}
+            first = await client.post("http://a/read", content=stalled(), headers=headers)
+            return first.status_code, (await client.post("http://a/read", files={"file": GATE})).status_code
+
+    monkeypatch.setattr("textspot.server.limits._SECONDS_OF_SILENCE", 0.05)
+    assert asyncio.run(statuses()) == (408, 200)
 
 
 def test_a_full_queue_refuses_and_then_recovers(server):

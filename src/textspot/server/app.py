@@ -34,6 +34,7 @@ _HEADERS = {
 _HELD_BYTES = 2**22  # of an answer; a longer one waits on the disk
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     400: {"model": Refusal, "description": "Not a picture, or an option cannot be used"},
+    408: {"model": Refusal, "description": "The upload stalled"},
     413: {"model": Refusal, "description": "The upload is too large"},
     422: {"model": Refusal, "description": "A field is missing, unknown or of the wrong type"},
     503: {"model": Refusal, "description": "The queue is full"},
