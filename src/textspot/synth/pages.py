@@ -60,7 +60,8 @@ def _draw_cells(random: Random, canvas: Canvas, voice: Voice, box: Box, cap: flo
 def _draw_text(random: Random, canvas: Canvas, voice: Voice, box: Box, cap: float) -> None:
     left, top, right, bottom = box
     scale = cap / voice.cap_height
-    leading, room = random.uniform(1.55, 2.3), (right - left - cap) / scale
+    leading = random.uniform(*pick_weighted(random, {(1.55, 2.3): 9, (1.25, 1.55): 1}))  # a few lines touch
+    room = (right - left - cap) / scale
     lines = []
     for _ in range(int((bottom - top - 2.2 * cap) / (leading * cap) + 1)):
         line, used = [], 0.0
