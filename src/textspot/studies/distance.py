@@ -18,7 +18,7 @@ from textspot.core.arrays import Floats, Pixels
 from textspot.core.errors import LabelError
 from textspot.core.geometry import resize
 from textspot.data.dataset import Dataset, LabelledImage
-from textspot.studies.features import Features, over_pictures, sample_of
+from textspot.studies.features import Features, over_pictures, sample_of, thread_per_core
 
 logger = logging.getLogger(__name__)
 
@@ -55,13 +55,24 @@ def distances(datasets: Mapping[str, Dataset], features: Features, most_images: 
     samples = {name: _sample(data, features, wanted, seed) for seed, (name, data) in enumerate(datasets.items())}
     if count < (width := next(iter(samples.values())).features.shape[1]):
         logger.warning("With %d images for %d features, FID is too high and noisy: mind its floor.", count, width)
-    halves = {name: np.array_split(sample.features, 2) for name, sample in samples.items()}
+
+    def pair(names: tuple[str, str]) -> dict[str, Any]:
+        a, b = names
+        return {"a": a, "b": b} | _compared(samples[a], samples[b], count)
+
+    with thread_per_core() as pool:
+        floors, pairs = pool.map(_floor, samples.values()), pool.map(pair, combinations(samples, 2))
     return {
         "features": features.name,
         "images": count,
-        "floors": {name: {"fid": frechet_distance(*two), "images": len(two[1])} for name, two in halves.items()},
-        "pairs": [{"a": a, "b": b} | _compared(samples[a], samples[b], count) for a, b in combinations(samples, 2)],
+        "floors": dict(zip(samples, floors, strict=True)),
+        "pairs": list(pairs),
     }
+
+
+def _floor(sample: _Sample) -> dict[str, float]:
+    first, second = np.array_split(sample.features, 2)
+    return {"fid": frechet_distance(first, second), "images": len(second)}
 
 
 def _sample(dataset: Dataset, features: Features, count: int, seed: int) -> _Sample:

@@ -45,17 +45,21 @@ def sample_of(dataset: Dataset, count: int, seed: int = 0) -> list[LabelledImage
     return [dataset.images[index] for index in np.random.default_rng(seed).permutation(len(dataset.images))[:count]]
 
 
+def thread_per_core() -> ThreadPoolExecutor:
+    """PyTorch's own threads wait for one another at each small operation, which takes ages on a busy machine."""
+    return ThreadPoolExecutor(core_count(), initializer=torch.set_num_threads, initargs=(1,))
+
+
 def over_pictures(
     work: Callable[[LabelledImage, Pixels], Item], dataset: Dataset, images: Iterable[LabelledImage]
 ) -> Iterator[Item]:
     """`work` on each image, in order. Each core holds one decoded picture at a time."""
 
     def one(image: LabelledImage) -> Item:
-        torch.set_num_threads(1)
         return work(image, load_image(dataset.path_of(image), page=image.page))
 
     queue: deque[Future[Item]] = deque()
-    with ThreadPoolExecutor(core_count()) as pool:
+    with thread_per_core() as pool:
         for image in images:
             queue.append(pool.submit(one, image))
             if len(queue) > 2 * core_count():
