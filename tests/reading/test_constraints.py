@@ -1,27 +1,15 @@
 """Reading under `allow`, `pattern` and `lexicon`, and inside given polygons."""
 
-import numpy as np
 import pytest
 from pictures import sign
 from PIL import Image
+from readings import ALPHABET, chances
 
 from textspot import OptionError, Spotter
-from textspot.core.alphabet import Alphabet
 from textspot.reading.compact.beam import BeamSearch
 from textspot.reading.constraint import Constraint
 
-ALPHABET = Alphabet()
 DIGITS = "0123456789"
-
-
-def chances(*steps):
-    """A step is a character, or a dictionary of their chances. A blank follows each."""
-    rows = np.full((2 * len(steps), ALPHABET.class_count), 1e-7)
-    rows[1::2, 0] = 1
-    for row, step in zip(rows[::2], steps, strict=True):
-        for character, chance in (step if isinstance(step, dict) else {step: 1}).items():
-            row[ALPHABET.encode(character)] = chance
-    return rows
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,10 @@ def test_columns_are_read_one_after_the_other(spotter):
     assert spotter(picture).text.splitlines() == lines
 
 
+def test_a_bullet_parts_words(spotter):
+    assert [word.text for word in spotter(sign("WINE•BEER")).words if word.text != "•"] == ["WINE", "BEER"]
+
+
 def test_words_on_a_curve_make_one_line(spotter):
     assert spotter(arc("FRESH FISH DAILY", text_size=40)).text == "FRESH FISH DAILY"
 

@@ -47,11 +47,14 @@ class CompactSettings:
     reader_layers: int = 4
     score_weights: ScoreWeights = (-3.49, 0.53, 0.88, 3.8, 0.46)  # from benchmarks/calibrate.py
     min_score: float = 0.35
+    word_prior: float = 0.5  # how much it counts that a reading is a common word
     by_line: bool = False  # it finds and reads whole lines, spaces and all
 
     def __post_init__(self) -> None:
         if min(*self.pyramid_widths, *self.reader_channels, self.reader_width, self.reader_layers) < 1:
             raise ValueError("every size in the settings must be 1 or more")
+        if not 0 <= self.word_prior <= 1:
+            raise ValueError(f"word_prior must lie in [0, 1], got {self.word_prior}")
         if self.reader_width % ATTENTION_HEAD_WIDTH:
             raise ValueError(f"reader_width must be a multiple of {ATTENTION_HEAD_WIDTH}, got {self.reader_width}")
 

@@ -38,6 +38,11 @@ def check_language(code: str) -> None:
         raise TrainingError(f"Drawing {code!r} needs Pillow's Raqm layout. Install FriBiDi (Debian's libfribidi0).")
 
 
+def list_size(language: str) -> str:
+    """Of wordfreq's lists, the one that is used."""
+    return "best" if language == "en" else "small"
+
+
 @cache
 def vocabulary(language: str) -> list[str]:
     """The commonest words first."""
@@ -48,7 +53,7 @@ def vocabulary(language: str) -> list[str]:
             return all(unicodedata.name(character, "").startswith(_SCRIPTS[language]) for character in word)
         return word.replace("'", "").isalpha() and latin.covers(word + word.upper())
 
-    words = chain.from_iterable(get_frequency_list(language, "best" if language == "en" else "small"))
+    words = chain.from_iterable(get_frequency_list(language, list_size(language)))
     usable = islice(filter(is_usable, words), _VOCABULARY_SIZE.get(language, 20_000))
     return [word[:-1] + "ς" if word.endswith("σ") else word for word in usable]  # the lists fold the final sigma
 

@@ -37,8 +37,8 @@ class BeamSearch:
     def admits(self, text: str) -> bool:
         return self._constraint.admits(text, time.monotonic() + _SECONDS_FOR_A_WORD, whole=True)
 
-    def __call__(self, chances: Floats) -> tuple[str, Floats] | None:
-        """The likeliest word for (T, V) that meets the constraint, and a log chance for each character."""
+    def __call__(self, chances: Floats) -> tuple[str, float] | None:
+        """The likeliest word for (T, V) that meets the constraint, and its log chance."""
         may_begin = cache(
             partial(self._constraint.admits, deadline=time.monotonic() + _SECONDS_FOR_A_WORD, whole=False)
         )
@@ -57,7 +57,7 @@ class BeamSearch:
             paths = dict(heapq.nlargest(_BEAM_WIDTH, following.items(), key=lambda item: item[1]))
         for (text, _), path in paths.items():  # the best first
             if text and self.admits(text):
-                return text, np.full(len(text), -path.cost * min(_DOUBT_PER_COST / len(text), 1) / len(text))
+                return text, -path.cost * min(_DOUBT_PER_COST / len(text), 1)
         return None
 
 

@@ -19,6 +19,7 @@ from textspot.reading.compact.columns import with_columns_joined
 from textspot.reading.compact.outlines import Outline
 from textspot.reading.compact.search import find_words
 from textspot.reading.compact.transcribe import Transcriber, Transcript, own_transcriber
+from textspot.reading.compact.vocabulary import Vocabulary
 from textspot.reading.constraint import Constraint
 from textspot.reading.order import Spotted, find_successors
 from textspot.reading.runner import Runner
@@ -47,15 +48,18 @@ class CompactSpotting:
         self._score_weights = settings.score_weights
         self._alphabet, self._min_score = alphabet, settings.min_score
         self._search: BeamSearch | None = None
+        has_prior = settings.word_prior and not settings.by_line
+        self._vocabulary = Vocabulary(alphabet, settings.word_prior) if has_prior else None
 
     def under(self, constraint: Constraint) -> "CompactSpotting":
         constrained = copy.copy(self)
         constrained._search = BeamSearch(self._alphabet, constraint)
+        constrained._vocabulary = None  # the caller knows better what to expect
         return constrained
 
     def reading_with(self, transcriber: Transcriber) -> "CompactSpotting":
         other = copy.copy(self)
-        other._transcribe = transcriber
+        other._transcribe, other._vocabulary = transcriber, None
         return other
 
     def __call__(self, pixels: Pixels) -> list[Spotted]:
@@ -89,14 +93,15 @@ class CompactSpotting:
                 first = 0 if number == 0 else 0.7 * positions[start - 1] + 0.3 * positions[start]
                 last = 1 if number == len(spans) - 1 else 0.7 * positions[end] + 0.3 * positions[end - 1]
                 ribbon = ribbons.section(ribbon, (first, last))
-            text, log_chances = transcript.text[start:end], transcript.log_chances[start:end]
-            if self._search and not self._search.admits(text):
+            text, log_chance = transcript.text[start:end], float(transcript.log_chances[start:end].sum())
+            if self._vocabulary:
+                text, log_chance = self._vocabulary.likeliest(text, log_chance, transcript.chances_of(start, end))
+            elif self._search and not self._search.admits(text):
                 if not (found := self._search(transcript.chances_of(start, end))):
                     continue
-                text, log_chances = found
-            yield Spotted(
-                ribbon, text, score.chance(score.evidence(outline.confidence, log_chances), self._score_weights)
-            )
+                text, log_chance = found
+            evidence = score.evidence(outline.confidence, log_chance, len(text))
+            yield Spotted(ribbon, text, score.chance(evidence, self._score_weights))
 
     def _read(self, pixels: Pixels, outlines: Sequence[Outline]) -> list[_Reading]:
         return list(map(_Reading, outlines, self._transcribe(pixels, [o.ribbon for o in outlines])))

@@ -1,0 +1,97 @@
+"""Where the reader is unsure, a common word is likelier than a string of letters that is none."""
+
+import gzip
+import heapq
+import math
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from textspot.core.alphabet import BLANK, LATIN, Alphabet
+from textspot.core.arrays import Floats
+
+WORD_LIST = Path(__file__).with_name("words") / "words.txt.gz"
+
+_PUNCTUATION = "".join(character for character in LATIN if not character.isalnum())
+# A word's lead is its log frequency, against that of as many letters in any order.
+_LEAD_PER_LETTER, _LEAD_OF_ANY_WORD, _GREATEST_LEAD = 2.5, 8.0, 16.0
+_NUMBER, _LEAD_OF_A_NUMBER = re.compile(r"\d[\d.,:/-]*"), 6.0  # or a soft "50" would become "SO"
+_SURE, _SURE_OF_A_WORD = -0.05, -0.25  # log chances past which a reading stands
+_BEAM_WIDTH = 8
+_LEAST_CHANCE = 0.003  # a character that the reader gives less is never put in
+_PREFIX_FAVOUR = 100  # keeps the start of a word in the beam until its lead counts
+
+
+@cache
+def _lines() -> list[str]:
+    return gzip.decompress(WORD_LIST.read_bytes()).decode().splitlines()
+
+
+def _bare(text: str) -> str:
+    return text.strip(_PUNCTUATION).lower()
+
+
+@lru_cache(maxsize=2**15)
+def _look_up(text: str) -> tuple[bool, float]:
+    """Whether some word or number begins so, and the text's lead if it is one."""
+    lines, bare = _lines(), _bare(text)
+    if _NUMBER.fullmatch(bare):
+        return True, _LEAD_OF_A_NUMBER
+    word, rarity = lines[min(bisect_left(lines, bare), len(lines) - 1)].split()
+    lead = _LEAD_PER_LETTER * len(word) + _LEAD_OF_ANY_WORD - int(rarity) if word == bare else 0
+    return word.startswith(bare), min(max(lead, 0), _GREATEST_LEAD)
+
+
+class Vocabulary:
+    def __init__(self, alphabet: Alphabet, weight: float) -> None:
+        self._weight, self._other_case = weight, alphabet.other_case()
+        self._characters = ["", *alphabet.characters]
+
+    def lead_of(self, text: str) -> float:
+        """What its words add to a reading's log chance."""
+        return self._weight * sum(_look_up(word)[1] for word in text.split())
+
+    def likeliest(self, text: str, log_chance: float, chances: Floats) -> tuple[str, float]:
+        """From one word's greedy reading and its steps, (T, V): the best reading, and its log chance among all."""
+        is_sure = log_chance > (_SURE_OF_A_WORD if self.lead_of(text) else _SURE)
+        readings = ({} if is_sure else self._readings(chances)) or {text: math.exp(log_chance)}
+        weighed = {reading: chance * math.exp(self.lead_of(reading)) for reading, chance in readings.items()}
+        best = max(weighed, key=weighed.__getitem__)
+        alike = sum(weight for reading, weight in weighed.items() if _bare(reading) == _bare(best))
+        everything = sum(weighed.values()) + max(1 - sum(readings.values()), 0)
+        return best, math.log(alike / everything + 1e-9)
+
+    def _readings(self, chances: Floats) -> dict[str, float]:
+        """The likeliest few and their chances, by CTC's prefix search."""
+        beam = {"": [1.0, 0.0]}  # the chance of each text, with its last step blank and not
+        for blank, options in zip(chances[:, BLANK].tolist(), self._options(chances), strict=True):
+            following: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
+            for text, (ended, held) in beam.items():
+                same, last = following[text], text[-1:].lower()
+                same[0] += (ended + held) * blank
+                for character, chance in options:
+                    repeats = character.lower() == last
+                    same[1] += held * chance * repeats
+                    following[text + character][1] += (ended if repeats else ended + held) * chance
+            beam = dict(heapq.nlargest(_BEAM_WIDTH, following.items(), key=_promise)) if options else following
+        return {text: sum(ways) for text, ways in beam.items() if text and any(ways)}
+
+    def _options(self, chances: Floats) -> list[list[tuple[str, float]]]:
+        """Each step's characters. A letter comes in its likelier case, with the chance of both."""
+        options: list[list[tuple[str, float]]] = [[] for _ in chances]
+        steps, classes = np.nonzero(chances > _LEAST_CHANCE)
+        others = self._other_case[classes]
+        pairs = chances[steps, classes].tolist(), (chances[steps, others] * (others != classes)).tolist()
+        for step, index, own, other in zip(steps.tolist(), classes.tolist(), *pairs, strict=True):
+            if own >= other and (character := self._characters[index].strip()):
+                options[step].append((character, own + other))
+        return options
+
+
+def _promise(entry: tuple[str, list[float]]) -> float:
+    text, (ended, held) = entry
+    return (ended + held) * (_PREFIX_FAVOUR if _look_up(text)[0] else 1)
