@@ -32,6 +32,8 @@ _JOINING_ROUNDS = 2
 _UNSURE = -0.15  # a log chance
 _GIVEN_CONFIDENCE = 0.9  # an outline that the caller gives counts as one that the detector is sure of
 _MANY_CHARACTERS = 10
+_COMMON = 1.5  # the lead of a text that is surely a word
+_CLEARLY_UP = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,11 +111,17 @@ class CompactSpotting:
     def _right_way_up(self, pixels: Pixels, readings: list[_Reading]) -> list[_Reading]:
         """Read each word again upside down, wherever that reading could win."""
         to_beat = [reading.transcript.log_chance + _lead_of(reading.outline) for reading in readings]
-        unsure = {index: readings[index].outline for index, bar in enumerate(to_beat) if bar < 0}
+        unsure = {i: r.outline for i, r in enumerate(readings) if to_beat[i] < 0 and not self._is_plainly_up(r)}
         turned = [replace(outline, ribbon=ribbons.turned_over(outline.ribbon)) for outline in unsure.values()]
         seconds = zip(unsure, self._read(pixels, turned), strict=True)
         better = {index: second for index, second in seconds if second.transcript.log_chance > to_beat[index]}
         return [better.get(index, reading) for index, reading in enumerate(readings)]
+
+    def _is_plainly_up(self, reading: _Reading) -> bool:
+        return _lead_of(reading.outline) > _CLEARLY_UP and self._word_lead(reading.transcript.text) > _COMMON
+
+    def _word_lead(self, text: str) -> float:
+        return self._vocabulary.lead_of(text) if self._vocabulary else 0
 
     def _turned_where_sure(self, pixels: Pixels, outlines: list[Outline]) -> list[Outline]:
         """Other recognisers can read a word either way up, and so cannot tell which it is."""
@@ -126,7 +134,7 @@ class CompactSpotting:
             return readings
         neighbours = find_successors(np.stack([reading.outline.ribbon for reading in readings]), _JOINING_GAP)
         pairs = [
-            (a, b) for a, b in neighbours.items() if _may_be_pieces(readings[a].transcript, readings[b].transcript)
+            (a, b) for a, b in neighbours.items() if self._may_be_pieces(readings[a].transcript, readings[b].transcript)
         ]
         wholes = self._read(pixels, [_joined(readings[a].outline, readings[b].outline) for a, b in pairs])
         used: set[int] = set()
@@ -139,16 +147,20 @@ class CompactSpotting:
                 joined.append(whole)
         return joined + [reading for index, reading in enumerate(readings) if index not in used]
 
+    def _may_be_pieces(self, first: Transcript, second: Transcript) -> bool:
+        """Readings that meet letter to letter are two words if both are sure or common, unless they make a third."""
+        left, right = first.text.rpartition(" ")[2], second.text.partition(" ")[0]
+        if not (left[-1:] + right[:1]).isalpha():
+            return not (left.endswith(tuple(",:;")) and (left[-2:-1] + right[:1]).isalpha())
+        leads = self._word_lead(left), self._word_lead(right)
+        is_unsure = min(first.log_chance, second.log_chance) < _UNSURE and min(leads) <= _COMMON
+        return is_unsure or self._word_lead(left + right) > sum(leads) / 2
+
 
 def _lead_of(outline: Outline) -> float:
     """By how much this way up is favoured before reading, as a log chance."""
     rightward = float(unit(ribbons.chord(outline.ribbon))[0])
     return _UPNESS_WEIGHT * outline.upness + _UPRIGHT_WEIGHT * rightward
-
-
-def _may_be_pieces(first: Transcript, second: Transcript) -> bool:
-    """Two sure readings that meet letter to letter are two words."""
-    return not (first.text[-1:] + second.text[:1]).isalpha() or min(first.log_chance, second.log_chance) < _UNSURE
 
 
 def _joined(first: Outline, second: Outline) -> Outline:

@@ -1,11 +1,9 @@
 """Where the reader is unsure, a common word is likelier than a string of letters that is none."""
 
 import gzip
-import heapq
 import math
 import re
 from bisect import bisect_left
-from collections import defaultdict
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -20,8 +18,9 @@ _PUNCTUATION = "".join(character for character in LATIN if not character.isalnum
 # A word's lead is its log frequency, against that of as many letters in any order.
 _LEAD_PER_LETTER, _LEAD_OF_ANY_WORD, _GREATEST_LEAD = 2.5, 8.0, 16.0
 _NUMBER, _LEAD_OF_A_NUMBER = re.compile(r"\d[\d.,:/-]*"), 6.0  # or a soft "50" would become "SO"
-_SURE, _SURE_OF_A_WORD = -0.05, -0.25  # log chances past which a reading stands
-_BEAM_WIDTH = 8
+_HOPELESS, _SURE_OF_A_WORD, _SURE = -7.0, -0.3, -0.05  # log chances beyond which a reading stands
+_BEAM_WIDTH = 6
+_LEAST_SHARE = 0.002  # of the best text's chance, for another to be followed
 _LEAST_CHANCE = 0.003  # a character that the reader gives less is never put in
 _PREFIX_FAVOUR = 100  # keeps the start of a word in the beam until its lead counts
 
@@ -57,8 +56,8 @@ class Vocabulary:
 
     def likeliest(self, text: str, log_chance: float, chances: Floats) -> tuple[str, float]:
         """From one word's greedy reading and its steps, (T, V): the best reading, and its log chance among all."""
-        is_sure = log_chance > (_SURE_OF_A_WORD if self.lead_of(text) else _SURE)
-        readings = ({} if is_sure else self._readings(chances)) or {text: math.exp(log_chance)}
+        is_open = _HOPELESS < log_chance < (_SURE_OF_A_WORD if self.lead_of(text) else _SURE)
+        readings = (self._readings(chances) if is_open else {}) or {text: math.exp(log_chance)}
         weighed = {reading: chance * math.exp(self.lead_of(reading)) for reading, chance in readings.items()}
         best = max(weighed, key=weighed.__getitem__)
         alike = sum(weight for reading, weight in weighed.items() if _bare(reading) == _bare(best))
@@ -69,15 +68,16 @@ class Vocabulary:
         """The likeliest few and their chances, by CTC's prefix search."""
         beam = {"": [1.0, 0.0]}  # the chance of each text, with its last step blank and not
         for blank, options in zip(chances[:, BLANK].tolist(), self._options(chances), strict=True):
-            following: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
-            for text, (ended, held) in beam.items():
-                same, last = following[text], text[-1:].lower()
-                same[0] += (ended + held) * blank
+            following = {text: [(ended + held) * blank, 0.0] for text, (ended, held) in beam.items()}
+            least = max(map(sum, beam.values())) * _LEAST_SHARE
+            for text, (ended, held) in beam.items() if options else ():
+                last = text[-1:].lower()
                 for character, chance in options:
-                    repeats = character.lower() == last
-                    same[1] += held * chance * repeats
-                    following[text + character][1] += (ended if repeats else ended + held) * chance
-            beam = dict(heapq.nlargest(_BEAM_WIDTH, following.items(), key=_promise)) if options else following
+                    if repeats := character.lower() == last:
+                        following[text][1] += held * chance
+                    if (longer := (ended if repeats else ended + held) * chance) > least:
+                        following.setdefault(text + character, [0.0, 0.0])[1] += longer
+            beam = _most_promising(following) if options else following
         return {text: sum(ways) for text, ways in beam.items() if text and any(ways)}
 
     def _options(self, chances: Floats) -> list[list[tuple[str, float]]]:
@@ -92,6 +92,7 @@ class Vocabulary:
         return options
 
 
-def _promise(entry: tuple[str, list[float]]) -> float:
-    text, (ended, held) = entry
-    return (ended + held) * (_PREFIX_FAVOUR if _look_up(text)[0] else 1)
+def _most_promising(beam: dict[str, list[float]]) -> dict[str, list[float]]:
+    promise = {text: sum(ways) * (_PREFIX_FAVOUR if _look_up(text)[0] else 1) for text, ways in beam.items()}
+    ranked = sorted(promise, key=promise.__getitem__, reverse=True)[:_BEAM_WIDTH]
+    return {text: beam[text] for text in ranked if promise[text] >= promise[ranked[0]] * _LEAST_SHARE}
