@@ -20,7 +20,7 @@ def test_a_lone_digit(spotter, digit):
     assert spotter(sign(digit, (320, 240), text_size=72)).text == digit
 
 
-@pytest.mark.parametrize("digit", [*(pytest.param(digit, marks=KNOWN_FAILURE) for digit in "01"), *"23456789"])
+@pytest.mark.parametrize("digit", "0123456789")
 def test_a_digit_that_fills_its_picture(spotter, digit):
     assert spotter(sign(digit, (40, 56), text_size=44)).text == digit
 
@@ -56,7 +56,7 @@ def test_each_word_has_a_direction_of_its_own(spotter):
     assert found == {"Garden": 0, "Market": 2, "Bridge": 3}
 
 
-@pytest.mark.parametrize("text", [pytest.param("HOTEL", marks=KNOWN_FAILURE), "PARKING"])
+@pytest.mark.parametrize("text", ["HOTEL", "PARKING"])
 def test_stacked_letters_read_downward(spotter, text):
     picture = Image.new("RGB", (240, 480), "white")
     for row, letter in enumerate(text):

@@ -1,7 +1,7 @@
 """Finds words of every size: one cheap look at the whole picture, then closer looks only where text is small."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress, pairwise, product, repeat
 
 import cv2
@@ -21,6 +21,7 @@ FIRST_LOOK_SIDE = 480  # the first look has the area of a square of this side
 _FIRST_LOOK_GREATEST_ZOOM = 1.5
 _FIRST_LOOK_LEAST_ZOOM = 0.2  # or small print in a very large photo leaves no trace
 _FIRST_LOOK_LEAST_BREADTH = 320  # a long screenshot would otherwise shrink until its text is lost
+_CROP_BREADTH, _CROP_MARGIN = 96, 32  # the detector needs some room round a word, which a tight crop lacks
 _FAR_LOOK_SHRINK = 3.5  # for words that fill much of the frame
 _FAR_LOOK_LEAST_HEIGHT = 20
 _CLOSER_ZOOM = 2.0
@@ -28,7 +29,7 @@ _GREATEST_ZOOM = 2.0
 _SHARP_ENOUGH_ZOOM = 1.1  # past this, a closer look finds no more detail
 _SMALL_TEXT_THRESHOLD = 0.25
 _SMALL_TEXT_LEAST_CELLS = 4
-_SETTLED_CONFIDENCE, _SETTLED_HEIGHT = 0.8, 9.0  # a word found so surely, and so tall, needs no closer look
+_SETTLED_CONFIDENCE, _SETTLED_HEIGHT = 0.8, 11.0  # a word found so surely, and so tall, needs no closer look
 _CONTEXT = 16  # pixels round small text, as the farther look saw it
 _TILE, _TILE_MARGIN = 1024, 96
 # The detector is at its best on words between these heights, and worse the further outside them.
@@ -44,6 +45,18 @@ class _Sighting:
 
 
 def find_words(pixels: Pixels, detector: Runner) -> list[Outline]:
+    if min(pixels.shape[:2]) >= _CROP_BREADTH:
+        return _search(pixels, detector)
+    framed = _padded(pixels, _CROP_MARGIN, _CROP_MARGIN, _CROP_MARGIN)
+    return [replace(outline, ribbon=outline.ribbon - _CROP_MARGIN) for outline in _search(framed, detector)]
+
+
+def _padded(pixels: Pixels, before: int, below: int, right: int) -> Pixels:
+    fill = np.median(np.concatenate([pixels[-1, ::8], pixels[::8, -1]]), axis=0).tolist()
+    return cv2.copyMakeBorder(pixels, before, below, before, right, cv2.BORDER_CONSTANT, value=fill)
+
+
+def _search(pixels: Pixels, detector: Runner) -> list[Outline]:
     height, width = pixels.shape[:2]
     zoom = min(FIRST_LOOK_SIDE / np.sqrt(width * height), _FIRST_LOOK_GREATEST_ZOOM)
     zoom = max(zoom, min(_FIRST_LOOK_LEAST_BREADTH / min(width, height), 1), _FIRST_LOOK_LEAST_ZOOM)
@@ -86,9 +99,7 @@ def _look(pixels: Pixels, box: Box, zoom: float, detector: Runner, look: int) ->
 def _maps(pixels: Pixels, detector: Runner) -> tuple[Floats, Floats]:
     """Core logits and geometry for a picture of any size. Tiles are joined as maps, so that no word is cut."""
     height, width = pixels.shape[:2]
-    pad_y, pad_x = -height % compact.SIZE_MULTIPLE, -width % compact.SIZE_MULTIPLE
-    fill = np.median(np.concatenate([pixels[-1, ::8], pixels[::8, -1]]), axis=0).tolist()
-    padded = cv2.copyMakeBorder(pixels, 0, pad_y, 0, pad_x, cv2.BORDER_CONSTANT, value=fill)
+    padded = _padded(pixels, 0, -height % compact.SIZE_MULTIPLE, -width % compact.SIZE_MULTIPLE)
     strides = (compact.CORE_STRIDE, compact.GEOMETRY_STRIDE)
     joined = [
         np.empty((channels, len(padded) // stride, padded.shape[1] // stride), np.float32)

@@ -27,7 +27,7 @@ from textspot.reading.runner import Runner
 # How much the detector's sense of up, and being upright in the picture, count against the reader's log chance.
 _UPNESS_WEIGHT = 1.0
 _UPRIGHT_WEIGHT = 0.2
-_JOINING_GAP = -0.05  # in heights: neighbours that overlap by this much may be pieces of one word
+_JOINING_GAP = 0.15  # in heights: neighbours this close may be pieces of one word
 _JOINING_ROUNDS = 2
 _UNSURE = -0.15  # a log chance
 _GIVEN_CONFIDENCE = 0.9  # an outline that the caller gives counts as one that the detector is sure of
