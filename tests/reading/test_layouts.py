@@ -5,7 +5,6 @@ from pictures import arc, encoded, font, sign
 from PIL import Image, ImageDraw
 
 WORDS = "garden window silver market yellow bridge pocket winter orange castle simple travel".split()
-KNOWN_FAILURE = pytest.mark.xfail(reason="the shipped model gets this wrong: see docs/model-card.md")
 
 
 def page(size, placed, text_size):
@@ -31,7 +30,7 @@ def test_a_tight_crop(spotter, text, text_size):
     assert spotter(page((right - left + 2, bottom - top + 2), [((1 - left, 1 - top), text)], text_size)).text == text
 
 
-@KNOWN_FAILURE
+@pytest.mark.xfail(reason="the shipped model joins or drops a word in 6 of the 60 lines")
 def test_a_long_screenshot(spotter):
     lines = [f"{WORDS[row % 12]} {WORDS[(row * 5 + 1) % 12]} {row + 100}" for row in range(60)]
     picture = page((600, 12000), [((30, 20 + 200 * row), line) for row, line in enumerate(lines)], 16)
