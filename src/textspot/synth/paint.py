@@ -78,8 +78,8 @@ def paint(random: Random, surface: Pixels, mask: Pixels, text_height: float) -> 
     elif effect == "dots":  # lamps, or a printer's pins
         pitch = max(round(text_height / random.uniform(8, 13)), 2)
         mask = cv2.dilate(mask, np.ones((2, 2), np.uint8))
-        mask[::pitch] //= 4
-        mask[:, ::pitch] //= 4
+        for lines in (mask[::pitch], mask[:, ::pitch]):
+            lines[:] = lines // 4
     shading = None
     if random.random() < 0.3:
         grain = max(text_height * log_uniform(random, 0.06, 2), 1.5)

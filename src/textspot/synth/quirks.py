@@ -27,7 +27,7 @@ class Quirk:
         start, end = np.floor(corners.min(axis=0)).astype(int), np.ceil(corners.max(axis=0)).astype(int)
         matrix = translation(*(middle - start - 0.5)) @ matrix @ translation(0.5, 0.5)
         mask = cv2.warpAffine(cv2.convertScaleAbs(shape.mask, alpha=self.strength), matrix[:2], (end - start).tolist())
-        return Glyph(mask, *start.tolist(), shape.advance * self.size)
+        return Glyph(mask, int(start[0]), int(start[1]), shape.advance * self.size)
 
 
 def choose_quirks(random: Random, *, in_capitals: bool) -> list[Quirk]:

@@ -89,7 +89,8 @@ def _look(pixels: Pixels, box: Box, zoom: float, detector: Runner, look: int) ->
     fitness = np.minimum(seen_heights / _BEST_HEIGHTS[0], _BEST_HEIGHTS[1] / seen_heights).clip(max=1)
     outlines = map(Outline, found * step + corner, confidence.tolist(), upness.tolist())
     everything = map(_Sighting, outlines, (confidence * np.sqrt(fitness)).tolist(), repeat(look))
-    sightings = list(compress(everything, ((centres > low) & (centres < high)).all(axis=(1, 2))))
+    is_whole = np.asarray(((centres > low) & (centres < high)).all(axis=(1, 2)))
+    sightings = list(compress(everything, is_whole))
     settled = found[(confidence > _SETTLED_CONFIDENCE) & (seen_heights > _SETTLED_HEIGHT)]
     boxes = _small_text_boxes(geometry[compact.SMALL_TEXT], settled).reshape(-1, 2, 2) * step + corner
     boxes = np.clip(boxes, 0, limit).astype(int).reshape(-1, 4).tolist()
