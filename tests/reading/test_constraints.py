@@ -27,7 +27,7 @@ DIGITS = "0123456789"
     ],
 )
 def test_the_search_weighs_what_the_reader_saw(steps, allow, pattern, lexicon, wanted):
-    found = BeamSearch(ALPHABET, Constraint(ALPHABET, allow, pattern, lexicon))(chances(*steps))
+    found = BeamSearch(ALPHABET, Constraint(ALPHABET, allow, pattern, lexicon)).search(chances(*steps))
     assert (found and found[0]) == wanted
 
 

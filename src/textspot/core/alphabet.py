@@ -82,6 +82,7 @@ class Alphabet:
         ]
         return np.array([BLANK, *loose])
 
+    @cached_property
     def other_case(self) -> Indices:
         """(V,): the class of each letter's other case, or the class itself where there is none."""
         return np.array([BLANK, *(self._classes.get(c.swapcase(), index) for c, index in self._classes.items())])

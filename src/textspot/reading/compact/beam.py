@@ -11,6 +11,7 @@ import numpy as np
 
 from textspot.core.alphabet import BLANK, Alphabet
 from textspot.core.arrays import Floats
+from textspot.reading.compact.decoder import WordDecoder
 from textspot.reading.constraint import Constraint
 
 _BEAM_WIDTH = 16
@@ -28,16 +29,19 @@ class _Path(NamedTuple):
     cost: float
 
 
-class BeamSearch:
+class BeamSearch(WordDecoder):
     def __init__(self, alphabet: Alphabet, constraint: Constraint) -> None:
         self._constraint = constraint
         self._characters = sorted(constraint.characters)
         self._stands_for = _stand_ins(alphabet)[:, [*alphabet.encode("".join(self._characters)), BLANK]]
 
-    def admits(self, text: str) -> bool:
+    def likeliest(self, text: str, log_chance: float, chances: Floats) -> tuple[str, float] | None:
+        return (text, log_chance) if self._admits(text) else self.search(chances)
+
+    def _admits(self, text: str) -> bool:
         return self._constraint.admits(text, time.monotonic() + _SECONDS_FOR_A_WORD, whole=True)
 
-    def __call__(self, chances: Floats) -> tuple[str, float] | None:
+    def search(self, chances: Floats) -> tuple[str, float] | None:
         """The likeliest word for (T, V) that meets the constraint, and its log chance."""
         may_begin = cache(
             partial(self._constraint.admits, deadline=time.monotonic() + _SECONDS_FOR_A_WORD, whole=False)
@@ -56,7 +60,7 @@ class BeamSearch:
                     following[state] = max(moved, following.get(state, moved))
             paths = dict(heapq.nlargest(_BEAM_WIDTH, following.items(), key=lambda item: item[1]))
         for (text, _), path in paths.items():  # the best first
-            if text and self.admits(text):
+            if text and self._admits(text):
                 return text, -path.cost * min(_DOUBT_PER_COST / len(text), 1)
         return None
 
@@ -69,6 +73,6 @@ def _stand_ins(alphabet: Alphabet) -> Floats:
     shapes = np.array(["", *(groups.get(c, c) for c in alphabet.characters)])
     weights = _LOOKALIKE * ((letters[:, None] == letters) | (shapes[:, None] == shapes))
     weights[1:, BLANK] = [_LEFT_OUT * (not character.isalnum()) for character in alphabet.characters]
-    weights[np.arange(alphabet.class_count), alphabet.other_case()] = _OTHER_CASE
+    weights[np.arange(alphabet.class_count), alphabet.other_case] = _OTHER_CASE
     np.fill_diagonal(weights, 1)
     return weights.astype(np.float32)

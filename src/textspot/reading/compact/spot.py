@@ -16,6 +16,7 @@ from textspot.core.geometry import unit
 from textspot.reading.compact import score
 from textspot.reading.compact.beam import BeamSearch
 from textspot.reading.compact.columns import with_columns_joined
+from textspot.reading.compact.decoder import WordDecoder
 from textspot.reading.compact.outlines import Outline
 from textspot.reading.compact.search import find_words
 from textspot.reading.compact.transcribe import Transcriber, Transcript, own_transcriber
@@ -32,7 +33,7 @@ _JOINING_ROUNDS = 2
 _UNSURE = -0.15  # a log chance
 _GIVEN_CONFIDENCE = 0.9  # an outline that the caller gives counts as one that the detector is sure of
 _MANY_CHARACTERS = 10
-_COMMON = 1.5  # the lead of a text that is surely a word
+_COMMON = 3.0  # the lead of a text that is surely a word
 _CLEARLY_UP = 0.3
 
 
@@ -49,19 +50,19 @@ class CompactSpotting:
         self._unit = re.compile(r"\S(?:.*\S)?" if settings.by_line else r"[^\s•]+|•")  # a bullet parts words too
         self._score_weights = settings.score_weights
         self._alphabet, self._min_score = alphabet, settings.min_score
-        self._search: BeamSearch | None = None
         has_prior = settings.word_prior and not settings.by_line
-        self._vocabulary = Vocabulary(alphabet, settings.word_prior) if has_prior else None
+        self._decoder = Vocabulary(alphabet, settings.word_prior) if has_prior else WordDecoder()
+        self._joins_columns = True
 
     def under(self, constraint: Constraint) -> "CompactSpotting":
         constrained = copy.copy(self)
-        constrained._search = BeamSearch(self._alphabet, constraint)
-        constrained._vocabulary = None  # the caller knows better what to expect
+        constrained._decoder = BeamSearch(self._alphabet, constraint)
+        constrained._joins_columns = False  # the whole might not meet it
         return constrained
 
     def reading_with(self, transcriber: Transcriber) -> "CompactSpotting":
         other = copy.copy(self)
-        other._transcribe, other._vocabulary = transcriber, None
+        other._transcribe, other._decoder = transcriber, WordDecoder()
         return other
 
     def __call__(self, pixels: Pixels) -> list[Spotted]:
@@ -72,7 +73,7 @@ class CompactSpotting:
         for _ in range(_JOINING_ROUNDS):
             readings = self._with_pieces_joined(pixels, readings)
         words = [word for reading in readings for word in self._words(reading)]
-        return words if self._search else with_columns_joined([w for w in words if w.score >= self._min_score])
+        return with_columns_joined([w for w in words if w.score >= self._min_score]) if self._joins_columns else words
 
     def read_polygon(self, pixels: Pixels, polygon: Floats) -> Spotted | None:
         """All the text inside a polygon, as one word."""
@@ -96,14 +97,10 @@ class CompactSpotting:
                 last = 1 if number == len(spans) - 1 else 0.7 * positions[end] + 0.3 * positions[end - 1]
                 ribbon = ribbons.section(ribbon, (first, last))
             text, log_chance = transcript.text[start:end], float(transcript.log_chances[start:end].sum())
-            if self._vocabulary:
-                text, log_chance = self._vocabulary.likeliest(text, log_chance, transcript.chances_of(start, end))
-            elif self._search and not self._search.admits(text):
-                if not (found := self._search(transcript.chances_of(start, end))):
-                    continue
+            if found := self._decoder.likeliest(text, log_chance, transcript.chances_of(start, end)):
                 text, log_chance = found
-            evidence = score.evidence(outline.confidence, log_chance, len(text))
-            yield Spotted(ribbon, text, score.chance(evidence, self._score_weights))
+                evidence = score.evidence(outline.confidence, log_chance, len(text))
+                yield Spotted(ribbon, text, score.chance(evidence, self._score_weights))
 
     def _read(self, pixels: Pixels, outlines: Sequence[Outline]) -> list[_Reading]:
         return list(map(_Reading, outlines, self._transcribe(pixels, [o.ribbon for o in outlines])))
@@ -118,10 +115,7 @@ class CompactSpotting:
         return [better.get(index, reading) for index, reading in enumerate(readings)]
 
     def _is_plainly_up(self, reading: _Reading) -> bool:
-        return _lead_of(reading.outline) > _CLEARLY_UP and self._word_lead(reading.transcript.text) > _COMMON
-
-    def _word_lead(self, text: str) -> float:
-        return self._vocabulary.lead_of(text) if self._vocabulary else 0
+        return _lead_of(reading.outline) > _CLEARLY_UP and self._decoder.lead_of(reading.transcript.text) > _COMMON
 
     def _turned_where_sure(self, pixels: Pixels, outlines: list[Outline]) -> list[Outline]:
         """Other recognisers can read a word either way up, and so cannot tell which it is."""
@@ -152,9 +146,9 @@ class CompactSpotting:
         left, right = first.text.rpartition(" ")[2], second.text.partition(" ")[0]
         if not (left[-1:] + right[:1]).isalpha():
             return not (left.endswith(tuple(",:;")) and (left[-2:-1] + right[:1]).isalpha())
-        leads = self._word_lead(left), self._word_lead(right)
+        leads = self._decoder.lead_of(left), self._decoder.lead_of(right)
         is_unsure = min(first.log_chance, second.log_chance) < _UNSURE and min(leads) <= _COMMON
-        return is_unsure or self._word_lead(left + right) > sum(leads) / 2
+        return is_unsure or self._decoder.lead_of(left + right) > sum(leads) / 2
 
 
 def _lead_of(outline: Outline) -> float:

@@ -43,7 +43,7 @@ class Transcriber:
     ) -> None:
         """`cut` gives each ribbon's strip, (C, H, W), and `chances_of` maps a batch of them to (B, T, V)."""
         self._chances_of, self._alphabet, self._cut = chances_of, alphabet, cut
-        self._other_case = alphabet.other_case()
+        self._other_case = alphabet.other_case
 
     def __call__(self, pixels: Pixels, ribbons: Sequence[Floats]) -> list[Transcript]:
         return self.read(list(self._cut(pixels, strips.with_margins(np.stack(ribbons))))) if ribbons else []

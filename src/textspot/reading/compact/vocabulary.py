@@ -11,6 +11,7 @@ import numpy as np
 
 from textspot.core.alphabet import BLANK, LATIN, Alphabet
 from textspot.core.arrays import Floats
+from textspot.reading.compact.decoder import WordDecoder
 
 WORD_LIST = Path(__file__).with_name("words") / "words.txt.gz"
 
@@ -45,20 +46,19 @@ def _look_up(text: str) -> tuple[bool, float]:
     return word.startswith(bare), min(max(lead, 0), _GREATEST_LEAD)
 
 
-class Vocabulary:
+class Vocabulary(WordDecoder):
     def __init__(self, alphabet: Alphabet, weight: float) -> None:
-        self._weight, self._other_case = weight, alphabet.other_case()
-        self._characters = ["", *alphabet.characters]
+        self._weight, self._other_case = weight, alphabet.other_case
+        self._characters = alphabet.characters
 
     def lead_of(self, text: str) -> float:
-        """What its words add to a reading's log chance."""
-        return self._weight * sum(_look_up(word)[1] for word in text.split())
+        return sum(_look_up(word)[1] for word in text.split())
 
     def likeliest(self, text: str, log_chance: float, chances: Floats) -> tuple[str, float]:
-        """From one word's greedy reading and its steps, (T, V): the best reading, and its log chance among all."""
+        """The log chance is among all readings, each weighed by its lead."""
         is_open = _HOPELESS < log_chance < (_SURE_OF_A_WORD if self.lead_of(text) else _SURE)
         readings = (self._readings(chances) if is_open else {}) or {text: math.exp(log_chance)}
-        weighed = {reading: chance * math.exp(self.lead_of(reading)) for reading, chance in readings.items()}
+        weighed = {word: chance * math.exp(self._weight * self.lead_of(word)) for word, chance in readings.items()}
         best = max(weighed, key=weighed.__getitem__)
         alike = sum(weight for reading, weight in weighed.items() if _bare(reading) == _bare(best))
         everything = sum(weighed.values()) + max(1 - sum(readings.values()), 0)
@@ -87,7 +87,7 @@ class Vocabulary:
         others = self._other_case[classes]
         pairs = chances[steps, classes].tolist(), (chances[steps, others] * (others != classes)).tolist()
         for step, index, own, other in zip(steps.tolist(), classes.tolist(), *pairs, strict=True):
-            if own >= other and (character := self._characters[index].strip()):
+            if own >= other and index != BLANK and (character := self._characters[index - 1]) != " ":
                 options[step].append((character, own + other))
         return options
 

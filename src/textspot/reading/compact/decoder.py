@@ -1,0 +1,13 @@
+"""What is known of words in advance settles each reading. This decoder knows nothing, and so changes nothing."""
+
+from textspot.core.arrays import Floats
+
+
+class WordDecoder:
+    def lead_of(self, text: str) -> float:
+        """How much likelier its words are than as many letters in any order, as a log chance."""
+        return 0
+
+    def likeliest(self, text: str, log_chance: float, chances: Floats) -> tuple[str, float] | None:
+        """From one word's greedy reading and its steps, (T, V): the reading to give, if any, and its log chance."""
+        return text, log_chance
