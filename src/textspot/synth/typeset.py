@@ -40,7 +40,7 @@ class Voice:
     @classmethod
     def choose(cls, random: Random, writing: Writing, *, cap_height: int = CAP_HEIGHT, prose: bool = False) -> "Voice":
         case = pick_weighted(random, words.PROSE_CASES if prose else words.CASES)
-        technical = prose and random.random() < 0.25
+        technical = prose and random.random() < 0.35
         everyday = 0.7 if technical else 0.5 if prose else 0.14
         language, font = writing.choose(random, everyday=random.random() < everyday)
         for _ in range(_ATTEMPTS):

@@ -22,7 +22,7 @@ C1 C19 C1.99 C19.99 C199 C1,999 19C 1,99C 19% 9.9% -19% 19/99 99/99/99 99/99/199
 a) A. 9.9.9 9×9""".split()
 _JOINED = "W-W W-W W's W's W's W/W W&W W.com www.W.com W@W.com W_W W.W W() #W @W W=W https://W.org/W /W/W W.W.W".split()
 _JOINED += "W-W-W W:W W,W WW WWW W'll W't".split()
-_CODE_JOINTS = ["", "", *"_ _ _ _ _ . . . - - / / :: = ( [ : @ -> | ,".split()]
+_CODE_JOINTS = ["", "", *"_ _ _ _ _ _ _ _ . . . . - - - / / :: = ( [ : @ -> | ,".split()]
 _CODE_FRAMES = [
     *"WWWWWWWWWWWW",
     *"""W() W() W(), W, W; W: W); (W) [W] <W> {W} W]) 'W' 'W', "W" --W -W /W ./W ~/W $W
@@ -65,7 +65,7 @@ def _scramble(random: Random, characters: str) -> str:
 
 def code(random: Random) -> str:
     """A name, path or call, as in a program or its manual."""
-    case, joint = pick_weighted(random, {str.lower: 6, str.upper: 2, str.capitalize: 1}), pick(random, _CODE_JOINTS)
+    case, joint = pick_weighted(random, {str.lower: 6, str.upper: 3, str.capitalize: 1}), pick(random, _CODE_JOINTS)
     text = ""
     for place in range(pick(random, [1, 2, 2, 2, 3, 3, 4])):
         joint = joint if random.random() < 0.7 else pick(random, _CODE_JOINTS)
