@@ -13,8 +13,8 @@ LISTS = {"swintextspotter": "v1-tensors.tsv", "testr": "tensors.tsv"}
 WORDS, DECODER = "head.rec_stage.", "head.rec_stage.seq_decoder.seq_decoder."
 
 
-def shapes_only(family):
-    rows = golden.tensor_rows(family, LISTS[family])
+def shapes_only(family, listing=None):
+    rows = golden.tensor_rows(family, listing or LISTS[family])
     return {name: torch.empty(golden.shape_of(row), device="meta") for name, row in rows.items()}
 
 
@@ -43,6 +43,14 @@ def test_a_missing_or_mis_shaped_tensor_is_named(family):
     del state[name]
     with pytest.raises(ModelError, match=f"{name} is missing"):
         load(family, state)
+
+
+def test_a_missing_tensor_of_testrs_swin_is_named_as_the_checkpoint_would_name_it():
+    state = {name: tensor for name, tensor in shapes_only("testr").items() if ".backbone." not in name}
+    state |= shapes_only("testr", "tensors_swin.tsv")
+    del state[name := next(name for name in state if name.endswith("attn.qkv.weight"))]
+    with pytest.raises(ModelError, match=f"{name} is missing"):
+        load("testr", state)
 
 
 @pytest.mark.parametrize(

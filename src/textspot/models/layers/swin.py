@@ -40,13 +40,8 @@ _THEIRS_AND_OURS = (
 )
 
 
-def rename_swin_key(key: str) -> str | None:
-    """Our name for a tensor of the authors' Swin, given without its prefix. None for a computed buffer."""
-    return None if key.endswith(("relative_position_index", "attn_mask")) else renamed(key, _THEIRS_AND_OURS)
-
-
 def authors_swin_key(name: str) -> str:
-    """The reverse of `rename_swin_key`."""
+    """What the authors' Swin calls one of our tensors, less its prefix."""
     return renamed(name, ((ours, theirs) for theirs, ours in _THEIRS_AND_OURS))
 
 
@@ -211,6 +206,7 @@ def _own_names(state: Mapping[str, Tensor]) -> dict[str, Tensor]:
     merges_first = f"{prefix}layers.0.downsample.norm.weight" not in state  # timm starts a stage with its merge
     tensors = {}
     for key, tensor in state.items():
-        if key.startswith(prefix) and (name := rename_swin_key(key.removeprefix(prefix))):
+        if key.startswith(prefix):
+            name = renamed(key.removeprefix(prefix), _THEIRS_AND_OURS)
             tensors[re.sub(r"(?<=^merges\.)\d", lambda stage: str(int(stage[0]) - merges_first), name)] = tensor
     return tensors

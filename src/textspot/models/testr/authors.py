@@ -13,7 +13,8 @@ from textspot.core.errors import ModelError
 from textspot.core.testr import ALPHABET, BEZIER_POINTS, TESTRSettings, class_texts
 from textspot.models.family import Imported
 from textspot.models.layers.checkpoint import shape_of
-from textspot.models.layers.swin import rename_swin_key
+from textspot.models.layers.names import renamed
+from textspot.models.layers.swin import authors_swin_key
 from textspot.models.testr.network import TESTR
 
 PREFIX = "testr."
@@ -27,68 +28,68 @@ _BENCHMARKS: dict[str, dict[str, Any]] = {
 }
 _CTW1500_BEZIER_MIN_SCORE = 0.6
 
-# From our names to theirs, applied in order. "#" holds the place of the character decoder's suffix.
-_RENAMES = (
-    (
-        r"^characters\.layers\.(\d+)\.(feed_forward\.)?(\w+)",
-        r"location.layers.\1.\2\3#",
-    ),
-    (r"^location\.layers", "transformer.decoder.layers"),
-    (r"^encoder\.layers\.(\d+)\.feed_forward\.norm", r"encoder.layers.\1.norm2"),
-    (r"^encoder\.layers", "transformer.encoder.layers"),
-    (r"\.attention_norm", ".norm1"),
-    (r"\.attention\.", ".self_attn."),
-    (r"\.feed_forward\.widen", ".linear1"),
-    (r"\.feed_forward\.narrow", ".linear2"),
-    (r"\.feed_forward\.norm", ".norm3"),
-    (r"\.within", ".intra"),
-    (r"\.between", ".inter"),
-    (r"\.(intra|inter|cross)_norm", r".norm_\1"),
-    (r"\.(intra|inter|cross)\b", r".attn_\1"),
-    (r"#", "_text"),
-    (r"\.qkv\.", ".in_proj_"),
-    (r"(int(?:ra|er)\w*)\.project", r"\1.out_proj"),
-    (r"\.project\.", ".output_proj."),
-    (r"\.offsets", ".sampling_offsets"),
-    (r"\.weights", ".attention_weights"),
-    (r"\.values", ".value_proj"),
-    (r"^encoder\.projections\.(\d)\.(weight|bias)", r"input_proj.\1.0.\2"),
-    (r"^encoder\.projections\.(\d)\.norm", r"input_proj.\1.1"),
-    (r"^encoder\.level_codes", "transformer.level_embed"),
-    (r"\.regress\.0", ".regress.layers.0"),
-    (r"\.regress\.2", ".regress.layers.1"),
-    (r"\.regress\.last", ".regress.layers.2"),
-    (r"^proposer\.prepare\.0", "transformer.enc_output"),
-    (r"^proposer\.prepare\.1", "transformer.enc_output_norm"),
-    (r"^proposer\.describe\.0", "transformer.pos_trans"),
-    (r"^proposer\.describe\.1", "transformer.pos_trans_norm"),
-    (r"^proposer\.classify", "transformer.bbox_class_embed"),
-    (r"^proposer\.regress", "transformer.bbox_embed"),
-    (r"^location\.start", "ctrl_point_embed.weight"),
-    (r"^location\.classify", "ctrl_point_class.0"),
-    (r"^location\.regress", "ctrl_point_coord.0"),
-    (r"^characters\.start", "text_embed.weight"),
-    (r"^characters\.classify", "text_class"),
+_OURS_AND_THEIRS = (
+    ("^encoder.layers.#.feed_forward.norm.", "^encoder.layers.#.norm2."),
+    ("^encoder.layers.", "^transformer.encoder.layers."),
+    ("^encoder.projections.#.norm.", "^input_proj.#.1."),
+    ("^encoder.projections.#.", "^input_proj.#.0."),
+    ("^encoder.level_codes", "^transformer.level_embed"),
+    (".regress.0.", ".regress.layers.0."),
+    (".regress.2.", ".regress.layers.1."),
+    (".regress.last.", ".regress.layers.2."),
+    ("^proposer.prepare.0.", "^transformer.enc_output."),
+    ("^proposer.prepare.1.", "^transformer.enc_output_norm."),
+    ("^proposer.describe.0.", "^transformer.pos_trans."),
+    ("^proposer.describe.1.", "^transformer.pos_trans_norm."),
+    ("^proposer.classify.", "^transformer.bbox_class_embed."),
+    ("^proposer.regress.", "^transformer.bbox_embed."),
+    ("^location.layers.", "^transformer.decoder.layers."),
+    ("^location.start", "^ctrl_point_embed.weight"),
+    ("^location.classify.", "^ctrl_point_class.0."),
+    ("^location.regress.", "^ctrl_point_coord.0."),
+    ("^characters.layers.", "^transformer.decoder.layers."),
+    ("^characters.start", "^text_embed.weight"),
+    ("^characters.classify.", "^text_class."),
+    # Inside the layers
+    (".attention.project.", ".self_attn.output_proj."),
+    (".attention.", ".self_attn."),
+    (".attention_norm.", ".norm1."),
+    (".cross.project.", ".attn_cross.output_proj."),
+    (".cross.", ".attn_cross."),
+    (".cross_norm.", ".norm_cross."),
+    (".within.", ".attn_intra."),
+    (".within_norm.", ".norm_intra."),
+    (".between.", ".attn_inter."),
+    (".between_norm.", ".norm_inter."),
+    (".qkv.", ".in_proj_"),
+    (".project.", ".out_proj."),
+    (".offsets.", ".sampling_offsets."),
+    (".weights.", ".attention_weights."),
+    (".values.", ".value_proj."),
+    (".feed_forward.widen.", ".linear1."),
+    (".feed_forward.narrow.", ".linear2."),
+    (".feed_forward.norm.", ".norm3."),
 )
 
 
 def from_authors(state: Mapping[str, Tensor], benchmark: str, characters: str | None) -> Imported:
     settings, alphabet = _settings(state, benchmark), _alphabet(state, characters)
     with torch.device("meta"):
-        names = {name: _their_name(name) for name in TESTR(settings, alphabet).state_dict()}
-    if settings.backbone == "swin-t":
-        trunk = (key for key in state if key.startswith(_THEIR_TRUNK))
-        names |= {_OUR_TRUNK + ours: key for key in trunk if (ours := rename_swin_key(key.removeprefix(_THEIR_TRUNK)))}
+        names = {name: _their_name(name, settings) for name in TESTR(settings, alphabet).state_dict()}
     return Imported(settings, alphabet, {ours: state[key] for ours, key in names.items() if key in state}, names)
 
 
-def _their_name(name: str) -> str:
+def _their_name(name: str, settings: TESTRSettings) -> str:
     if name.startswith(_OUR_TRUNK):
-        name = re.sub(r"^stages\.(\d)", lambda stage: f"res{int(stage[1]) + 2}", name.removeprefix(_OUR_TRUNK))
-        return _THEIR_TRUNK + name.replace("stem", "stem.conv1")
-    for ours, theirs in _RENAMES:
-        name = re.sub(ours, theirs, name)
-    return PREFIX + name
+        rename = authors_swin_key if settings.backbone == "swin-t" else _resnet_key
+        return _THEIR_TRUNK + rename(name.removeprefix(_OUR_TRUNK))
+    theirs = PREFIX + renamed(name, _OURS_AND_THEIRS)
+    # Each of their layers holds both decoders, and a suffix marks the character decoder's parts.
+    return re.sub(r"layers\.\d+\.\w+", r"\g<0>_text", theirs) if name.startswith("characters.") else theirs
+
+
+def _resnet_key(name: str) -> str:
+    return re.sub(r"^stages\.(\d)", lambda stage: f"res{int(stage[1]) + 2}", name).replace("stem", "stem.conv1")
 
 
 def _settings(state: Mapping[str, Tensor], benchmark: str) -> TESTRSettings:

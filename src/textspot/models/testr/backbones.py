@@ -14,6 +14,7 @@ from textspot.core.errors import ModelError
 from textspot.core.testr import TESTRSettings
 from textspot.models.layers.attention import SelfAttention
 from textspot.models.layers.checkpoint import load_strictly
+from textspot.models.layers.names import renamed
 from textspot.models.layers.pretrained import pretrained
 from textspot.models.layers.swin import IMAGENET, Swin, mlp
 from textspot.models.testr.resnet import ResNet, torchvision_name
@@ -149,6 +150,4 @@ class Backbone(nn.Module):
 
 
 def _timm_vit_name(name: str) -> str:
-    for ours, theirs in _VIT_RENAMES.items():
-        name = name.replace(ours, theirs)
-    return name
+    return renamed(name, _VIT_RENAMES.items())
