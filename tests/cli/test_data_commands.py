@@ -51,6 +51,16 @@ def test_a_broken_line_is_one_line_and_leaves_no_output(run, tmp_path):
     assert (done.returncode, os.listdir(tmp_path)) == (1, ["set"])
 
 
+def test_turning_leaves_no_output_after_a_missing_picture_and_can_be_run_again(run, tmp_path):
+    (tmp_path / "set/gt_b.txt").write_text(LINE)
+    done = run("data", "turn", "set", "out", "--angle", "90")
+    assert "b.jpg" in done.stderr
+    assert (done.returncode, os.listdir(tmp_path)) == (1, ["set"])
+    (tmp_path / "set/gt_b.txt").unlink()
+    assert run("data", "turn", "set", "out", "--angle", "90").returncode == 0
+    assert run("data", "check", "out").returncode == 0
+
+
 @pytest.mark.parametrize(("command", "output"), [("convert", "set"), ("show", "set/a.png")])
 def test_nothing_is_overwritten(run, tmp_path, command, output):
     before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}

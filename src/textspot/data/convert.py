@@ -68,7 +68,7 @@ def write_dataset(dataset: Dataset, output: Path, form: str = "textspot") -> Con
     _count_unkept(images, writer, losses)
     pictures = {} if is_lone_file else {image.image: image.found_at for image in images if image.found_at}
     try:
-        with _drafting(output) as draft:
+        with drafting(output) as draft:
             if not is_lone_file:
                 draft.mkdir()
             writer.write(draft / writer.file_name if writer.file_name and not is_lone_file else draft, images, losses)
@@ -84,7 +84,7 @@ def write_dataset(dataset: Dataset, output: Path, form: str = "textspot") -> Con
 
 
 @contextmanager
-def _drafting(output: Path) -> Iterator[Path]:
+def drafting(output: Path) -> Iterator[Path]:
     """Gives a path for a file or a folder, which becomes `output` if the block ends without an error."""
     nearest = next(folder for folder in (output, *output.absolute().parents) if folder.exists())
     with tempfile.TemporaryDirectory(prefix=".textspot-", dir=nearest) as scratch:

@@ -19,8 +19,8 @@ from textspot.core.cores import core_count
 from textspot.core.errors import LabelError
 from textspot.core.files import replacing
 from textspot.core.geometry import resize, scaling
-from textspot.core.image import load_image
 from textspot.data.dataset import Dataset, LabelledImage
+from textspot.data.pictures import pixels_of
 from textspot.data.scene import Outlines, Scene
 
 Amendment = Callable[[Outlines, Callable[[], Pixels]], Outlines]
@@ -66,7 +66,7 @@ class Photos:
             pixels = np.memmap(self.file, np.uint8, "r", int(self.places[index, 2]), tuple(shape))
             return Scene(np.asarray(pixels), outlines)
         image = LabelledImage(record["path"], (), *record["size_and_page"])
-        return Scene(_load(Dataset(Path(), ()), image), outlines)
+        return Scene(pixels_of(Dataset(Path(), ()), image), outlines)
 
     def outlines(self) -> Iterator[Outlines]:
         return (self._read(index)[1] for index in range(len(self)))
@@ -115,7 +115,7 @@ def _records(parts: Iterable[Dataset], decoded: bool, amend: Amendment) -> Itera
 
 
 def _record(part: Dataset, decoded: bool, amend: Amendment, image: LabelledImage) -> list[bytes]:
-    load = cache(partial(_load, part, image))
+    load = cache(partial(pixels_of, part, image))
     outlines, pixels = amend(Outlines.of(image), load), None
     load()  # even where it is not kept, so that a bad image does not end a run days later
     if decoded:
@@ -147,9 +147,3 @@ def _ample(pixels: Pixels, outlines: Outlines) -> tuple[Pixels, Outlines]:
         return pixels, outlines
     smaller = np.ceil(size * scale).astype(int)
     return resize(pixels, *smaller.tolist()), outlines.moved(scaling(*smaller / size))
-
-
-def _load(dataset: Dataset, image: LabelledImage) -> Pixels:
-    pixels = load_image(dataset.path_of(image), page=image.page)
-    dataset.check_size(image, pixels.shape[1], pixels.shape[0])
-    return pixels

@@ -8,27 +8,27 @@ import numpy as np
 from PIL import Image
 
 from textspot.core.geometry import transform, turn_picture
-from textspot.core.image import load_image
-from textspot.data.convert import refuse_existing
+from textspot.data.convert import drafting, refuse_existing
 from textspot.data.dataset import Dataset, LabelledImage, read_dataset, write_labels
+from textspot.data.formats.base import as_polygon
+from textspot.data.pictures import pixels_of
 
 
 def write_turned(dataset: Dataset, folder: Path, *, angle_deg: float | None = None, seed: int = 0) -> Dataset:
     """Clockwise by `angle_deg`, or each by a random angle. The canvas grows to hold it all, with black corners."""
     refuse_existing(folder)
     random = np.random.default_rng(seed)
-    (folder / "images").mkdir(parents=True)
 
-    def images() -> Iterator[LabelledImage]:
+    def images(draft: Path) -> Iterator[LabelledImage]:
         for index, image in enumerate(dataset.images):
-            pixels = load_image(dataset.path_of(image), page=image.page)
-            dataset.check_size(image, pixels.shape[1], pixels.shape[0])
-            pixels, matrix = turn_picture(pixels, random.uniform(0, 360) if angle_deg is None else angle_deg)
+            angle = random.uniform(0, 360) if angle_deg is None else angle_deg
+            pixels, matrix = turn_picture(pixels_of(dataset, image), angle)
             name = f"images/{index:06}.jpg"
-            Image.fromarray(pixels).save(folder / name, quality=95)
-            polygons = (transform(np.array(word.polygon, float), matrix).round(2).tolist() for word in image.words)
-            words = (replace(w, polygon=tuple(map(tuple, p))) for w, p in zip(image.words, polygons, strict=True))
+            Image.fromarray(pixels).save(draft / name, quality=95)
+            words = (replace(w, polygon=as_polygon(transform(np.array(w.polygon, float), matrix))) for w in image.words)
             yield LabelledImage(name, tuple(words), pixels.shape[1], pixels.shape[0])
 
-    write_labels(folder, images())
+    with drafting(folder) as draft:
+        (draft / "images").mkdir(parents=True)
+        write_labels(draft, images(draft))
     return read_dataset(folder)

@@ -10,8 +10,8 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from textspot.core.errors import ImageError, LabelError
-from textspot.core.image import load_image
-from textspot.data.dataset import Dataset, LabelledImage
+from textspot.data.dataset import Dataset
+from textspot.data.pictures import pixels_of
 from textspot.outputs import html
 from textspot.outputs.table import Table
 from textspot.scoring.evaluation import Evaluation
@@ -72,20 +72,14 @@ def _worst_images(evaluation: Evaluation, dataset: Dataset) -> Iterator[Element]
         caption = image.image + (f", page {image.page}" if image.page != 1 else "")
         caption += f": {right[index]} right, of {labelled[index]} labels and {predicted[index]} predictions"
         try:
-            yield _drawn(dataset, image, caption, marks)
+            pixels = pixels_of(dataset, image)
+            yield html.figure(caption, (pixels.shape[1], pixels.shape[0]), marks, pixels)
         except (ImageError, LabelError) as error:
             failures.append(error)
             right_edge, bottom = np.concatenate([mark.polygon for mark in marks]).max(axis=0).clip(1).tolist()
             yield html.figure(f"{caption} (no picture)", (image.width or right_edge, image.height or bottom), marks)
     if failures:
         logger.warning("The report has only outlines for %d images, such as %s", len(failures), failures[0])
-
-
-def _drawn(dataset: Dataset, image: LabelledImage, caption: str, marks: list[html.Mark]) -> Element:
-    pixels = load_image(dataset.path_of(image), page=image.page)
-    height, width = pixels.shape[:2]
-    dataset.check_size(image, width, height)
-    return html.figure(caption, (width, height), marks, pixels)
 
 
 def _marks(judgement: Judgement, image: int) -> Iterator[html.Mark]:
