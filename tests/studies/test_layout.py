@@ -1,12 +1,15 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from textspot.cli.app import app
+from textspot.core.errors import TextspotError
 from textspot.studies.layout import average_precision, for_layoutlm, for_layoutparser
 from textspot.studies.layout_model import Page, Region
+from textspot.studies.tesseract import tesseract_words
 
 
 def region(left, right, kind="question", score=1.0):
@@ -26,6 +29,13 @@ def test_words_are_exported_in_each_tools_form():
     assert for_layoutlm(page) == {"words": ["Date"], "boxes": [[250, 100, 1000, 300]]}
     (block,) = for_layoutparser(page)["blocks"]
     assert block == {"x_1": 50, "y_1": 10, "x_2": 250, "y_2": 30, "block_type": "rectangle", "text": "Date", "id": 0}
+
+
+@pytest.mark.skipif(not shutil.which("tesseract"), reason="needs Tesseract")
+def test_a_tesseract_without_its_language_data_gives_its_own_reason(monkeypatch, tmp_path):
+    monkeypatch.setenv("TESSDATA_PREFIX", str(tmp_path))
+    with pytest.raises(TextspotError, match="traineddata"):
+        tesseract_words(np.zeros((40, 40, 3), np.uint8))
 
 
 def test_better_words_give_better_regions(real_data, tmp_path):

@@ -10,7 +10,7 @@ from typing import Any
 from textspot.core.errors import TextspotError, TrainingError
 from textspot.core.records import build
 from textspot.scoring.protocols import protocol_named
-from textspot.training.recipe import Recipe
+from textspot.training.recipe import FRESH_STARTS, Recipe
 
 Table = dict[str, Any]
 _RECIPE_KEYS = {"settings", "alphabet", "grow_alphabet"}  # that a stage may have of its own
@@ -62,7 +62,7 @@ class Study:
     def paths(self) -> Iterator[Path]:
         """All that it reads, some more than once."""
         for first, *_ in self.curricula.values():
-            if first.recipe.start not in ("imagenet", "random", "shipped"):
+            if first.recipe.start not in (*FRESH_STARTS, "shipped"):
                 yield Path(first.recipe.start)
         for step in (step for steps in self.curricula.values() for step in steps):
             (stage,) = step.recipe.stages
