@@ -25,8 +25,7 @@ ThreadsOption = Annotated[int | None, typer.Option(min=1, max=1024, help="Cores 
 
 
 def complain(error: Exception) -> None:
-    named = isinstance(error, OSError) and error.filename
-    message = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and named else str(error)
+    message = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else str(error)
     print("textspot:", " ".join(message.splitlines()), file=sys.stderr)
 
 

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from textspot.cli.console import needing_extra
+from textspot.core.files import replacing
 
 model = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Import, export and describe models.")
 Output = Annotated[Path, typer.Argument(help="The model folder to write.")]
@@ -58,7 +59,9 @@ def draw(
 
     if output.suffix.lower() != ".png" or output.exists():
         raise typer.BadParameter("OUTPUT must be a new .png file")
-    draw_insides(read_model(folder), load_image(image)).save(output)
+    figure = draw_insides(read_model(folder), load_image(image))
+    with replacing(output) as draft:
+        figure.save(draft)
 
 
 @model.command()

@@ -9,7 +9,8 @@ from typing import Annotated
 
 import typer
 
-from textspot.cli.console import Device, ModelOption, needing_extra, open_spotter
+from textspot.cli.console import ModelOption, needing_extra, open_spotter
+from textspot.core.cores import Device
 from textspot.core.errors import LabelError
 from textspot.core.files import replacing
 from textspot.outputs.table import Table
