@@ -1,7 +1,7 @@
 """The detector's maps, turned into a ribbon for each word. All of a picture's words are traced at once."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -29,6 +29,14 @@ class Outline:
     ribbon: Floats
     confidence: float  # that this is a word
     upness: float  # from 0 to 1: how sure the detector is that the ribbon is not upside down
+    runs_on: tuple[float, float] = (0, 0)  # the chance that it goes on past its start, and past its end
+
+    def turned_over(self) -> "Outline":
+        return replace(self, ribbon=ribbons.turned_over(self.ribbon), runs_on=self.runs_on[::-1])
+
+    def joined(self, other: "Outline") -> "Outline":
+        ribbon, confidence = ribbons.joined(self.ribbon, other.ribbon), max(self.confidence, other.confidence)
+        return Outline(ribbon, confidence, self.upness, (self.runs_on[0], other.runs_on[1]))
 
 
 @dataclass(frozen=True)
@@ -104,13 +112,24 @@ def find_outlines(core_logits: Floats, geometry: Floats) -> tuple[Floats, Floats
     return found, cores.confidence, np.minimum(np.abs(upness), 1)
 
 
+def chances_at_ends(found: Floats, core_logits: Floats) -> Floats:
+    """(N, 2). A core stops well short of its word's ends, so a trace of it there is a sign that the word was cut."""
+    cells = ribbons.centre_line(found)[:, [0, -1]] // compact.CORE_STRIDE
+    columns, rows = cells.clip(0, np.subtract(core_logits.shape[::-1], 1)).astype(int).transpose(2, 0, 1)
+    return _chances(core_logits[rows, columns])
+
+
+def _chances(logits: Floats) -> Floats:
+    return 1 / (1 + np.exp(-logits.astype(float)))
+
+
 def _find_cores(core_logits: Floats, geometry: Floats) -> _Cores:
     inside = core_logits > np.log(CORE_THRESHOLD / (1 - CORE_THRESHOLD))
     _, labels = cv2.connectedComponents(inside.view(np.uint8), connectivity=4)
     cells = np.flatnonzero(inside)
     owners = labels.ravel()[cells]
     rows, columns = np.divmod(cells[np.argsort(owners, kind="stable")], inside.shape[1])
-    chances = 1 / (1 + np.exp(-core_logits[rows, columns].astype(float)))
+    chances = _chances(core_logits[rows, columns])
     points = (np.stack([columns, rows], axis=1) + 0.5) * compact.CORE_STRIDE
     ratio = compact.GEOMETRY_STRIDE // compact.CORE_STRIDE
     cores = _Cores(np.bincount(owners)[1:], points, chances, geometry[:, rows // ratio, columns // ratio].T)

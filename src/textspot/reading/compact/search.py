@@ -12,7 +12,7 @@ from textspot.core import compact
 from textspot.core import ribbon as ribbons
 from textspot.core.arrays import Floats, Pixels
 from textspot.core.geometry import resize, shapes_of
-from textspot.reading.compact.outlines import Outline, find_outlines
+from textspot.reading.compact.outlines import Outline, chances_at_ends, find_outlines
 from textspot.reading.runner import Runner
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
@@ -87,7 +87,8 @@ def _look(pixels: Pixels, box: Box, zoom: float, detector: Runner, look: int) ->
     found, confidence, upness = find_outlines(core, geometry)
     seen_heights, centres = ribbons.height(found) + 1e-6, ribbons.centre_line(found)
     fitness = np.minimum(seen_heights / _BEST_HEIGHTS[0], _BEST_HEIGHTS[1] / seen_heights).clip(max=1)
-    outlines = map(Outline, found * step + corner, confidence.tolist(), upness.tolist())
+    runs_on = map(tuple, chances_at_ends(found, core).tolist())
+    outlines = map(Outline, found * step + corner, confidence.tolist(), upness.tolist(), runs_on)
     everything = map(_Sighting, outlines, (confidence * np.sqrt(fitness)).tolist(), repeat(look))
     is_whole = np.asarray(((centres > low) & (centres < high)).all(axis=(1, 2)))
     sightings = list(compress(everything, is_whole))

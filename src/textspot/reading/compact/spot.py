@@ -4,6 +4,8 @@ import copy
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import islice
 
 import numpy as np
 
@@ -18,23 +20,23 @@ from textspot.reading.compact.beam import BeamSearch
 from textspot.reading.compact.columns import with_columns_joined
 from textspot.reading.compact.decoder import WordDecoder
 from textspot.reading.compact.outlines import Outline
+from textspot.reading.compact.pieces import possible_words
 from textspot.reading.compact.search import find_words
 from textspot.reading.compact.transcribe import Transcriber, Transcript, own_transcriber
 from textspot.reading.compact.vocabulary import Vocabulary
 from textspot.reading.constraint import Constraint
-from textspot.reading.order import Spotted, find_successors
+from textspot.reading.order import Spotted
 from textspot.reading.runner import Runner
 
-# How much the detector's sense of up, and being upright in the picture, count against the reader's log chance.
-_UPNESS_WEIGHT = 1.0
-_UPRIGHT_WEIGHT = 0.2
-_JOINING_GAP = 0.15  # in heights: neighbours this close may be pieces of one word
-_JOINING_ROUNDS = 2
+# Against the reader's log chance: the detector's sense of up, being upright, and running as the other words do.
+_UPNESS_WEIGHT, _UPRIGHT_WEIGHT, _AGREEMENT_WEIGHT = 1.0, 0.2, 3.0
+_FEW_WORDS = 8  # the direction of this many counts half
+_LEAD_WEIGHT, _JOINT_FAVOUR, _WORST_PIECE = 0.3, 1.5, -2.0  # in weighing a whole against its pieces
 _UNSURE = -0.15  # a log chance
 _GIVEN_CONFIDENCE = 0.9  # an outline that the caller gives counts as one that the detector is sure of
 _MANY_CHARACTERS = 10
 _COMMON = 3.0  # the lead of a text that is surely a word
-_CLEARLY_UP = 0.3
+_CLEARLY_UP, _SURELY_UP = 0.3, 2.5  # leads past which a common word, and any text, is not read upside down
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,17 +71,15 @@ class CompactSpotting:
         outlines = find_words(pixels, self._detector)
         if self._transcribe is not self._own_transcribe:
             outlines = self.reading_with(self._own_transcribe)._turned_where_sure(pixels, outlines)
-        readings = self._right_way_up(pixels, self._read(pixels, outlines))
-        for _ in range(_JOINING_ROUNDS):
-            readings = self._with_pieces_joined(pixels, readings)
+        readings = self._read_whole_or_apart(pixels, possible_words(outlines))
         words = [word for reading in readings for word in self._words(reading)]
         return with_columns_joined([w for w in words if w.score >= self._min_score]) if self._joins_columns else words
 
     def read_polygon(self, pixels: Pixels, polygon: Floats) -> Spotted | None:
         """All the text inside a polygon, as one word."""
         outlines = [Outline(ribbon, _GIVEN_CONFIDENCE, 0) for ribbon in _ways_to_read(polygon)]
-        readings = self._right_way_up(pixels, self._read(pixels, outlines))
-        best = max(readings, key=lambda r: r.transcript.log_chance + _lead_of(r.outline), default=None)
+        readings = self._read_either_way(pixels, outlines)
+        best = max(readings, key=lambda r: r.transcript.log_chance + _leads_of([r.outline])[0], default=None)
         if not best or not (words := list(self._words(best))):
             return None
         return Spotted(best.outline.ribbon, " ".join(word.text for word in words), min(word.score for word in words))
@@ -105,60 +105,51 @@ class CompactSpotting:
     def _read(self, pixels: Pixels, outlines: Sequence[Outline]) -> list[_Reading]:
         return list(map(_Reading, outlines, self._transcribe(pixels, [o.ribbon for o in outlines])))
 
-    def _right_way_up(self, pixels: Pixels, readings: list[_Reading]) -> list[_Reading]:
-        """Read each word again upside down, wherever that reading could win."""
-        to_beat = [reading.transcript.log_chance + _lead_of(reading.outline) for reading in readings]
-        unsure = {i: r.outline for i, r in enumerate(readings) if to_beat[i] < 0 and not self._is_plainly_up(r)}
-        turned = [replace(outline, ribbon=ribbons.turned_over(outline.ribbon)) for outline in unsure.values()]
-        seconds = zip(unsure, self._read(pixels, turned), strict=True)
+    def _read_either_way(self, pixels: Pixels, outlines: Sequence[Outline]) -> list[_Reading]:
+        """Read each word, and again upside down wherever that reading could win."""
+        readings, leads = self._read(pixels, outlines), _leads_of(outlines)
+        to_beat = [reading.transcript.log_chance + lead for reading, lead in zip(readings, leads, strict=True)]
+        unsure = [
+            i for i, r in enumerate(readings) if to_beat[i] < 0 and not self._is_plainly_up(r.transcript, leads[i])
+        ]
+        seconds = zip(unsure, self._read(pixels, [outlines[index].turned_over() for index in unsure]), strict=True)
         better = {index: second for index, second in seconds if second.transcript.log_chance > to_beat[index]}
         return [better.get(index, reading) for index, reading in enumerate(readings)]
 
-    def _is_plainly_up(self, reading: _Reading) -> bool:
-        return _lead_of(reading.outline) > _CLEARLY_UP and self._decoder.lead_of(reading.transcript.text) > _COMMON
+    def _is_plainly_up(self, transcript: Transcript, lead: float) -> bool:
+        return lead > _SURELY_UP or (lead > _CLEARLY_UP and self._decoder.lead_of(transcript.text) > _COMMON)
 
     def _turned_where_sure(self, pixels: Pixels, outlines: list[Outline]) -> list[Outline]:
         """Other recognisers can read a word either way up, and so cannot tell which it is."""
-        readings = zip(outlines, self._right_way_up(pixels, self._read(pixels, outlines)), strict=True)
+        readings = zip(outlines, self._read_either_way(pixels, outlines), strict=True)
         return [replace(r.outline, upness=1) if r.transcript.log_chance > _UNSURE else found for found, r in readings]
 
-    def _with_pieces_joined(self, pixels: Pixels, readings: list[_Reading]) -> list[_Reading]:
-        """The detector can cut a word in two, most often at a point or hyphen. The reader says if there is a space."""
-        if len(readings) < 2:
-            return readings
-        neighbours = find_successors(np.stack([reading.outline.ribbon for reading in readings]), _JOINING_GAP)
-        pairs = [
-            (a, b) for a, b in neighbours.items() if self._may_be_pieces(readings[a].transcript, readings[b].transcript)
-        ]
-        wholes = self._read(pixels, [_joined(readings[a].outline, readings[b].outline) for a, b in pairs])
-        used: set[int] = set()
-        joined = []
-        for pair, whole in zip(pairs, wholes, strict=True):
-            apart = sum(max(readings[index].transcript.log_chance, -2) for index in pair)
-            is_one_word = " " not in whole.transcript.text and whole.transcript.log_chance > min(apart, _UNSURE)
-            if is_one_word and used.isdisjoint(pair):
-                used.update(pair)
-                joined.append(whole)
-        return joined + [reading for index, reading in enumerate(readings) if index not in used]
+    def _read_whole_or_apart(self, pixels: Pixels, groups: list[list[Outline]]) -> list[_Reading]:
+        """Pieces are read as one, and singly only where that is unsure: the reader says if there is a space."""
+        readings = self._read_either_way(pixels, [reduce(Outline.joined, group) for group in groups])
+        doubted = [i for i, group in enumerate(groups) if group[1:] and readings[i].transcript.log_chance < _UNSURE]
+        singly = iter(self._read_either_way(pixels, [piece for index in doubted for piece in groups[index]]))
+        apart = {index: list(islice(singly, len(groups[index]))) for index in doubted}
+        return [kept for index, whole in enumerate(readings) for kept in self._better(whole, apart.get(index, []))]
 
-    def _may_be_pieces(self, first: Transcript, second: Transcript) -> bool:
-        """Readings that meet letter to letter are two words if both are sure or common, unless they make a third."""
-        left, right = first.text.rpartition(" ")[2], second.text.partition(" ")[0]
-        if not (left[-1:] + right[:1]).isalpha():
-            return not (left.endswith(tuple(",:;")) and (left[-2:-1] + right[:1]).isalpha())
-        leads = self._decoder.lead_of(left), self._decoder.lead_of(right)
-        is_unsure = min(first.log_chance, second.log_chance) < _UNSURE and min(leads) <= _COMMON
-        return is_unsure or self._decoder.lead_of(left + right) > sum(leads) / 2
+    def _better(self, whole: _Reading, pieces: list[_Reading]) -> list[_Reading]:
+        def merit(reading: _Reading) -> float:
+            return reading.transcript.log_chance + _LEAD_WEIGHT * self._decoder.lead_of(reading.transcript.text)
+
+        joints = len(pieces) - 1 - whole.transcript.text.count(" ")
+        is_one = joints > 0 and merit(whole) + _JOINT_FAVOUR * joints > sum(max(merit(p), _WORST_PIECE) for p in pieces)
+        return pieces if pieces and not is_one else [whole]
 
 
-def _lead_of(outline: Outline) -> float:
-    """By how much this way up is favoured before reading, as a log chance."""
-    rightward = float(unit(ribbons.chord(outline.ribbon))[0])
-    return _UPNESS_WEIGHT * outline.upness + _UPRIGHT_WEIGHT * rightward
-
-
-def _joined(first: Outline, second: Outline) -> Outline:
-    return Outline(ribbons.joined(first.ribbon, second.ribbon), max(first.confidence, second.confidence), first.upness)
+def _leads_of(outlines: Sequence[Outline]) -> list[float]:
+    """By how much each one's way up is favoured before reading, as a log chance."""
+    if not outlines:
+        return []
+    directions = unit(ribbons.chord(np.stack([outline.ribbon for outline in outlines])))
+    upness = np.array([outline.upness for outline in outlines])
+    others = (upness @ directions - upness[:, None] * directions) / (len(outlines) + _FEW_WORDS)
+    agreement = (others * directions).sum(axis=1)
+    return (_UPNESS_WEIGHT * upness + _UPRIGHT_WEIGHT * directions[:, 0] + _AGREEMENT_WEIGHT * agreement).tolist()
 
 
 def _ways_to_read(polygon: Floats) -> list[Floats]:
