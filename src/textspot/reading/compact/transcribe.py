@@ -11,6 +11,7 @@ from textspot.core import strips
 from textspot.core.alphabet import BLANK, Alphabet
 from textspot.core.arrays import Floats, Indices, Pixels
 from textspot.core.compact import STRIP_WIDTH_MULTIPLE
+from textspot.reading.compact.twins import Twins
 from textspot.reading.runner import Runner
 
 _WIDEST_STRIP = 4096  # about 250 characters; attention's cost grows with the square of it
@@ -44,6 +45,7 @@ class Transcriber:
         """`cut` gives each ribbon's strip, (C, H, W), and `chances_of` maps a batch of them to (B, T, V)."""
         self._chances_of, self._alphabet, self._cut = chances_of, alphabet, cut
         self._other_case = alphabet.other_case
+        self._twins = Twins(alphabet)
 
     def __call__(self, pixels: Pixels, ribbons: Sequence[Floats]) -> list[Transcript]:
         return self.read(list(self._cut(pixels, strips.with_margins(np.stack(ribbons))))) if ribbons else []
@@ -59,7 +61,14 @@ class Transcriber:
             for batch in (indices[start : start + size] for start in range(0, len(indices), size)):
                 chances = self._chances_of(np.stack([cuts[index] for index in batch]))
                 transcripts.update(zip(batch, self.decode(chances), strict=True))
-        return [transcripts[index] for index in range(len(cuts))]
+        in_order = [transcripts[index] for index in range(len(cuts))]
+        return list(map(self._in_one_script, in_order)) if self._twins else in_order
+
+    def _in_one_script(self, transcript: Transcript) -> Transcript:
+        """Each word, and each part of a name such as "SMS-банк", on its own."""
+        breaks = [not character.isalnum() for character in transcript.text]
+        words = np.split(transcript.chances, (transcript.positions[breaks] * len(transcript.chances)).astype(int))
+        return self.decode(np.concatenate(list(map(self._twins.in_one_script, words)))[None])[0]
 
     def decode(self, chances: Floats) -> list[Transcript]:
         """Greedy CTC decoding of (B, T, V). Doubt between a letter's two cases is not doubt about the letter."""

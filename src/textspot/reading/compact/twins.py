@@ -1,0 +1,50 @@
+"""Cyrillic and Greek have letters that look just like Latin ones. A word is written in one script."""
+
+import unicodedata
+
+import numpy as np
+
+from textspot.core.alphabet import Alphabet
+from textspot.core.arrays import Floats, Indices
+
+# Each script's letters, over their Latin twins. The last few Cyrillic ones are small, but shaped as capitals.
+_TWINS = {
+    "CYRILLIC": ("АВЕКМНОРСТУХІЈЅЁЇаеорсухіјѕёївкмнт", "ABEKMHOPCTYXIJSËÏaeopcyxijsëïBKMHT"),
+    "GREEK": ("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧοόν", "ABEZHIKMNOPTYXoóv"),
+}
+_TWIN_EVIDENCE = 0.1  # of its script, against a letter that only one script has
+
+
+class Twins:
+    """False for an alphabet that has none."""
+
+    def __init__(self, alphabet: Alphabet) -> None:
+        pairs = {
+            script: known
+            for script, letters in _TWINS.items()
+            if (known := [alphabet.encode(a + b) for a, b in zip(*letters, strict=True) if alphabet.covers(a + b)])
+        }
+        every_pair = np.array([pair for known in pairs.values() for pair in known], int).reshape(-1, 2)
+        to_latin = np.arange(alphabet.class_count)
+        to_latin[every_pair[:, 0]] = every_pair[:, 1]
+        self._spellings: list[Indices] = []  # for each script, the class that stands for each class
+        for known in [[], *pairs.values()] if pairs else []:
+            own, from_latin = [letter for letter, _ in known], {latin: letter for letter, latin in reversed(known)}
+            spelling = np.array([from_latin.get(index, index) for index in to_latin.tolist()])
+            spelling[own] = own
+            self._spellings.append(spelling)
+        scripts = np.array(["", *(unicodedata.name(c, "").partition(" ")[0] for c in alphabet.characters)])
+        self._evidence = (scripts[:, None] == ["LATIN", *pairs]).astype(np.float32)
+        self._evidence[every_pair.ravel()] *= _TWIN_EVIDENCE
+
+    def __bool__(self) -> bool:
+        return bool(self._spellings)
+
+    def in_one_script(self, chances: Floats) -> Floats:
+        """One word's steps, (T, V), with each twin's chance moved to the script that the word is likeliest in."""
+        spelling = self._spellings[int((chances.sum(axis=0) @ self._evidence).argmax())]
+        moved = np.flatnonzero(spelling != np.arange(len(spelling)))
+        settled = chances.copy()
+        settled[:, moved] = 0
+        np.add.at(settled.T, spelling[moved], chances.T[moved])
+        return settled

@@ -1,0 +1,42 @@
+"""A model that knows Cyrillic or Greek gives each word in one script."""
+
+import numpy as np
+import pytest
+from readings import chances
+
+from textspot.core.alphabet import LATIN, Alphabet
+from textspot.reading.compact.transcribe import Transcriber
+
+OTHERS = "абвгдежзиклмнопрстухшэяαβεκοπτ"
+ALPHABET = Alphabet(LATIN + OTHERS + OTHERS.upper())
+
+
+def read(*steps, alphabet=ALPHABET):
+    rows = chances(*steps, alphabet=alphabet)
+    (transcript,) = Transcriber(lambda _: rows[None], alphabet, None).read([np.zeros((1, 32, 32))])
+    return transcript
+
+
+@pytest.mark.parametrize(
+    ("seen", "wanted"),
+    [
+        ("S\u041d\u041e\u0420", "SHOP"),
+        ("AПTEKA", "АПТЕКА"),
+        ("c\u0430fe шкoлa", "cafe школа"),
+        ("SMS-бaнк", "SMS-банк"),
+        ("TOΠOB", "ΤΟΠΟΒ"),
+        ("TOP", "TOP"),
+        ("СОК", "СОК"),
+        ("--", "--"),
+    ],
+)
+def test_twins_follow_the_letters_that_only_one_script_has(seen, wanted):
+    assert read(*seen).text == wanted
+
+
+def test_doubt_between_twins_is_no_doubt():
+    assert read("G", {"O": 0.5, "\u041e": 0.5}).log_chance == pytest.approx(0, abs=0.01)
+
+
+def test_a_letter_without_a_twin_is_never_changed():
+    assert read(*"TOYSЯUS").text == "TOYSЯUS"
