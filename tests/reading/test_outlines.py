@@ -9,7 +9,8 @@ from textspot.core import ribbon
 from textspot.core.geometry import box_corners, lengths, rotation, transform, translation
 from textspot.data.scene import Outlines
 from textspot.models.compact.targets import detector_targets
-from textspot.reading.compact.outlines import Outline, find_outlines
+from textspot.reading.compact.outlines import Outline, chances_at_ends, find_outlines
+from textspot.reading.compact.pieces import possible_words
 from textspot.synth.bends import STRAIGHT, Arc, Wave
 
 
@@ -40,3 +41,15 @@ def test_words_that_touch_stay_apart_and_have_four_points():
     boxes = np.array([box_corners(x, y, x + 60, y + 14) for y in (20, 34) for x in (20, 80)])
     polygons = [ribbon.to_polygon(outline.ribbon) for outline in recovered(ribbon.from_quads(boxes))]
     assert np.array(polygons) == pytest.approx(boxes, abs=1.5)
+
+
+@pytest.mark.parametrize(("trace", "sizes"), [(0.2, [2, 1]), (0.01, [1, 1, 1])])
+def test_a_trace_of_core_between_neighbours_makes_them_possible_pieces(trace, sizes):
+    boxes = np.array([box_corners(x, 20, x + 60, 40) for x in (20, 84, 148)])
+    targets = detector_targets(Outlines(ribbon.from_quads(boxes), ("word",) * 3, np.ones(3, bool)), 256)
+    core = np.clip(targets["core"], 0.01, 0.99)
+    core[13:17, 35:47] = np.maximum(core[13:17, 35:47], trace)
+    logits = np.log(core / (1 - core))
+    found = find_outlines(logits, targets["geometry"].transpose(2, 0, 1))
+    outlines = list(map(Outline, *found, chances_at_ends(found[0], logits)))
+    assert list(map(len, possible_words(outlines))) == sizes

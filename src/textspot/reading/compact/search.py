@@ -29,7 +29,8 @@ _GREATEST_ZOOM = 2.0
 _SHARP_ENOUGH_ZOOM = 1.1  # past this, a closer look finds no more detail
 _SMALL_TEXT_THRESHOLD = 0.25
 _SMALL_TEXT_LEAST_CELLS = 4
-_SETTLED_CONFIDENCE, _SETTLED_HEIGHT = 0.8, 11.0  # a word found so surely, and so tall, needs no closer look
+# A word found so surely, and so tall, needs no closer look. Enlarging past the picture's own size gains less.
+_SETTLED, _SETTLED_AT_FULL_SIZE, _FULL_SIZE_ZOOM = (0.8, 11.0), (0.7, 7.5), 0.9
 _CONTEXT = 16  # pixels round small text, as the farther look saw it
 _TILE, _TILE_MARGIN = 1024, 96
 # The detector is at its best on words between these heights, and worse the further outside them.
@@ -92,7 +93,8 @@ def _look(pixels: Pixels, box: Box, zoom: float, detector: Runner, look: int) ->
     everything = map(_Sighting, outlines, (confidence * np.sqrt(fitness)).tolist(), repeat(look))
     is_whole = np.asarray(((centres > low) & (centres < high)).all(axis=(1, 2)))
     sightings = list(compress(everything, is_whole))
-    settled = found[(confidence > _SETTLED_CONFIDENCE) & (seen_heights > _SETTLED_HEIGHT)]
+    sure, tall = _SETTLED_AT_FULL_SIZE if look > 1 and zoom > _FULL_SIZE_ZOOM else _SETTLED
+    settled = found[(confidence > sure) & (seen_heights > tall)]
     boxes = _small_text_boxes(geometry[compact.SMALL_TEXT], settled).reshape(-1, 2, 2) * step + corner
     boxes = np.clip(boxes, 0, limit).astype(int).reshape(-1, 4).tolist()
     return sightings, [(x, y, far_x, far_y) for x, y, far_x, far_y in boxes if far_x > x and far_y > y]
