@@ -91,6 +91,15 @@ def test_polygons_for_another_size_or_page_are_refused(here, textspot):
     ]
 
 
+def test_a_label_of_three_points_costs_no_other_word(here, textspot):
+    sign("North").save("c.png")
+    box = [[140, 90], [340, 90], [340, 150], [140, 150]]
+    words = [{"polygon": polygon, "text": "-"} for polygon in (box[:3], box)]
+    (here / "labels.jsonl").write_text(json.dumps({"image": "c.png", "words": words}))
+    read = json.loads(textspot("read", "c.png", "--polygons", ".", "--format", "jsonl").stdout)
+    assert [word["text"] for word in read["words"]] == ["", "North"]
+
+
 def test_a_terminal_gets_a_progress_bar(here):
     ours, theirs = pty.openpty()
     subprocess.run([*READ, "two"], stdout=subprocess.DEVNULL, stderr=theirs, env=os.environ | {"TERM": "xterm"})

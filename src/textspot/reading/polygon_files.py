@@ -9,7 +9,7 @@ from pathlib import Path
 
 from textspot.core.errors import ImageError, OptionError
 from textspot.data.dataset import read_dataset
-from textspot.data.fields import polygon
+from textspot.data.fields import Polygon, polygon
 from textspot.reading.many import EVERY_PAGE, Polygons, Task
 
 MOST_POLYGONS = 10_000
@@ -34,8 +34,7 @@ def parse_polygons(text: str | bytes, name: str) -> Polygons:
 
 def read_polygon_file(path: Path) -> Callable[[Task], Task]:
     """A function that gives a task its polygons, from one list for all, or from lines of labels or predictions."""
-    content = path.read_bytes()
-    if not content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+    if not path.is_dir() and not (content := path.read_bytes()).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
         every_page = {EVERY_PAGE: parse_polygons(content, str(path))}
         return lambda task: replace(task, polygons=every_page)
     dataset = read_dataset(path)
@@ -45,7 +44,7 @@ def read_polygon_file(path: Path) -> Callable[[Task], Task]:
     for image in dataset.images:
         if image.page in by_image[image.image]:
             raise OptionError(f"{image.where()}: a second line for {image.image}, page {image.page}. Keep one.")
-        by_image[image.image][image.page] = [word.polygon for word in image.words]
+        by_image[image.image][image.page] = [_of_four_points_or_more(word.polygon) for word in image.words]
         if image.width and image.height:
             sizes[image.image][image.page] = image.width, image.height
         for spelling in (os.path.abspath(dataset.path_of(image)), os.path.basename(image.image)):
@@ -64,3 +63,8 @@ def read_polygon_file(path: Path) -> Callable[[Task], Task]:
         return replace(task, polygons=by_image[min(images)], sizes=sizes[min(images)])
 
     return with_polygons
+
+
+def _of_four_points_or_more(points: Polygon) -> Polygon:
+    """A label may have fewer. It then reads as empty, and the picture's other words are not lost with it."""
+    return points + points[-1:] * (4 - len(points))
