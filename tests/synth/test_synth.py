@@ -81,7 +81,7 @@ def test_the_seed_fixes_the_dataset_and_nothing_is_overwritten(tmp_path, content
         return [path.read_bytes() for path in sorted((tmp_path / name).rglob("*.*"))]
 
     assert files("a", 1) == files("b", 1) != files("c", 2)
-    with pytest.raises(LabelError, match="not empty"):
+    with pytest.raises(LabelError, match="exists already"):
         files("a", 3)
 
 

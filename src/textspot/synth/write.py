@@ -9,8 +9,8 @@ from PIL import Image
 
 from textspot.core import ribbon as ribbons
 from textspot.core.arrays import Floats, Pixels, Random
-from textspot.core.errors import LabelError
 from textspot.core.geometry import box_corners
+from textspot.data.convert import drafting, refuse_existing
 from textspot.data.dataset import Label, LabelledImage, write_labels
 from textspot.synth.backgrounds import Backgrounds
 from textspot.synth.scenes import draw_scene
@@ -31,18 +31,18 @@ def write_dataset(
     seed: int = 0,
 ) -> None:
     """Write labelled pictures into a new or empty folder. A seed fixes the result, given the fonts."""
-    if folder.exists() and any(folder.iterdir()):
-        raise LabelError(f"{folder}: the folder is not empty. Choose a new one.")
-    (folder / "images").mkdir(parents=True)
+    refuse_existing(folder)
 
-    def images() -> Iterator[LabelledImage]:
+    def images(draft: Path) -> Iterator[LabelledImage]:
         for index in range(count):
             pixels, words = _draw(np.random.default_rng([seed, index]), writing, backgrounds, content, size_wh)
             name = f"images/{index:06}.png"
-            Image.fromarray(pixels).save(folder / name, compress_level=1)
+            Image.fromarray(pixels).save(draft / name, compress_level=1)
             yield LabelledImage(name, tuple(words), pixels.shape[1], pixels.shape[0])
 
-    write_labels(folder, images())
+    with drafting(folder) as draft:
+        (draft / "images").mkdir(parents=True)
+        write_labels(draft, images(draft))
 
 
 def _draw(
