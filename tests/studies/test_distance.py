@@ -18,7 +18,7 @@ from textspot.models.stored import write_tensors
 from textspot.studies.distance import correlations, frechet_distance
 from textspot.studies.embedding import shape_of
 from textspot.studies.feature_maps import draw_feature_maps
-from textspot.training.stage import blank_network
+from textspot.training.start import blank_network
 
 
 @pytest.fixture

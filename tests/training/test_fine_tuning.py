@@ -57,6 +57,12 @@ def test_a_model_that_got_worse_is_not_kept(tmp_path, monkeypatch):
     assert read_model(tmp_path / "model").info == read_model(SHIPPED).info
 
 
+def test_a_candidate_that_gains_is_taken_before_one_that_only_forgets_less():
+    before = verdict.Marks(own=0.5, general=0.7, detection=0.6)
+    gains, keeps = (verdict.Verdict(before, verdict.Marks(*marks, 0.6), True) for marks in [(0.52, 0.6), (0.49, 0.7)])
+    assert gains.merit > keeps.merit
+
+
 def test_copies_of_a_picture_stay_on_one_side(tmp_path):
     folder = dataset(tmp_path / "set", WORDS * 2)
     for index in range(10, 20):

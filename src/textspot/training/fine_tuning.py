@@ -18,10 +18,10 @@ from textspot.models.stored import write_tensors
 from textspot.training.export import trained_files
 from textspot.training.group import process_group, wait_for_all
 from textspot.training.holdout import split
-from textspot.training.recipe import Augmentation, RealData, Recipe, Schedule, Stage
+from textspot.training.recipe import Augmentation, RealData, Recipe, Schedule, Stage, credit_for
 from textspot.training.run import Run
 from textspot.training.stage import START_FILE
-from textspot.training.verdict import Marks, Verdict, examiner
+from textspot.training.verdict import Verdict, examiner
 
 logger = logging.getLogger(__name__)
 
@@ -57,9 +57,8 @@ class FineTuning:
             is_slow=info.family != "compact",
         )
         before = examine(self.start)
-        trials = [(examine(model), state) for model, state in _candidates(info, network, run)]
-        after, state = max(trials, key=lambda trial: _merit(trial[0], before))
-        verdict = Verdict(before, after, is_aside)
+        trials = [(Verdict(before, examine(model), is_aside), s) for model, s in _candidates(info, network, run)]
+        verdict, state = max(trials, key=lambda trial: trial[0].merit)
         if verdict.is_worse:
             run.finish(self.start.info, stored_files(self.start))
         else:
@@ -79,9 +78,11 @@ class FineTuning:
     def _recipe(self, folder: Path) -> Recipe:
         """Gentle, and for the compact family mixed with drawn text, so that less is forgotten."""
         info, steps = self.start.info, _UNTIL_TIME_IS_UP
-        credit = "/".join(self.dataset.resolve().parts[-2:])
         languages = {"latin": 1.0} | dict.fromkeys(self.languages, 2.0)
-        stage, settings = Stage(datasets=(RealData(path=folder, credit=credit),), languages=languages), {}
+        stage, settings = (
+            Stage(datasets=(RealData(path=folder, credit=credit_for(self.dataset)),), languages=languages),
+            {},
+        )
         if info.family == "compact":
             images = read_dataset(folder).images
             texts = [spell(word.text).strip() for image in images for word in image.words if not word.ignore]
@@ -116,8 +117,3 @@ def _candidates(info: ModelInfo, network: nn.Module, run: Run) -> Iterator[tuple
         network.load_state_dict(state)
         with tempfile.TemporaryDirectory(dir=run.work) as folder:
             yield write_tensors(Path(folder), info, network), state
-
-
-def _merit(marks: Marks, before: Marks) -> float:
-    """What is lost on general text counts against what is gained."""
-    return marks.own - max(before.general - marks.general, 0)

@@ -5,6 +5,7 @@ from pathlib import Path
 from textspot.core.errors import ModelError
 from textspot.core.families import FAMILIES
 from textspot.core.model_folder import Model, ModelInfo, refuse_to_overwrite
+from textspot.data.formats.coco import read_alphabet
 from textspot.models.family import PaperNetworks, networks_of
 from textspot.models.layers.checkpoint import load_strictly, read_state
 from textspot.models.stored import write_tensors
@@ -15,9 +16,9 @@ DEFAULT_PRESET = "total-text"
 def import_checkpoint(
     checkpoint: Path, output: Path, *, preset: str = DEFAULT_PRESET, alphabet: Path | None = None
 ) -> Model:
-    """`preset` gives what shapes cannot tell. `alphabet` is a UTF-8 file of characters. Raises ModelError."""
+    """`preset` gives what shapes cannot tell. `alphabet` is a UTF-8 file of characters. Raises TextspotError."""
     refuse_to_overwrite(output)
-    characters = _read_characters(alphabet) if alphabet else None
+    characters = read_alphabet(alphabet) if alphabet else None
     state = read_state(checkpoint)
     for name in FAMILIES:
         family = networks_of(name)
@@ -39,11 +40,3 @@ def import_checkpoint(
         training_data=(f"Imported from {checkpoint.name}",),
     )
     return write_tensors(output, info, network)
-
-
-def _read_characters(path: Path) -> str:
-    """In class order, on one line or many."""
-    try:
-        return path.read_text(encoding="utf-8-sig").replace("\n", "")
-    except UnicodeDecodeError as error:
-        raise ModelError(f"{path}: the alphabet must be a text file in UTF-8.") from error

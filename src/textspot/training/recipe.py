@@ -133,7 +133,7 @@ class Recipe:
     alphabet: str | None = None
     grow_alphabet: bool = False  # by the characters in the labels, and of the languages that are drawn
     seed: int = 0
-    licence: str = "unspecified"
+    licence: str | None = None  # by default, the folder says which it derives from
     fonts: tuple[Path, ...] = ()
 
     def __post_init__(self) -> None:
@@ -171,6 +171,11 @@ class Recipe:
     def on(self, dataset: Path) -> "Recipe":
         """With this dataset in place of the last stage's own."""
         return replace(self, stages=(*self.stages[:-1], replace(self.stages[-1], datasets=(RealData(path=dataset),))))
+
+
+def credit_for(dataset: Path) -> str:
+    """Enough to know it by, without telling where it lies."""
+    return "/".join(dataset.resolve().parts[-2:])
 
 
 def read_recipe(path: Path) -> Recipe:

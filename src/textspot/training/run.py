@@ -23,8 +23,8 @@ from textspot.training.export import trained_files
 from textspot.training.group import leader_first, process_group
 from textspot.training.material import Material, prepare_dataset, prepare_photos
 from textspot.training.recipe import Recipe, Stage
-from textspot.training.stage import StageJob, blank_network, run_stage
-from textspot.training.start import describe, earlier_model, first_network
+from textspot.training.stage import StageJob, run_stage
+from textspot.training.start import blank_network, describe, earlier_model, first_network
 
 logger = logging.getLogger(__name__)
 

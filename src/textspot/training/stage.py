@@ -15,14 +15,12 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from textspot.core.alphabet import Alphabet
 from textspot.core.cores import Device, core_count
 from textspot.core.errors import TextspotError, TrainingError
 from textspot.core.files import replacing
 from textspot.core.model_folder import ModelInfo
 from textspot.core.progress import show_progress
 from textspot.data.photos import Photos
-from textspot.models.family import networks_of
 from textspot.models.layers.processes import rank_and_count
 from textspot.models.stored import tensors_file
 from textspot.training.adaptation import with_target
@@ -32,6 +30,7 @@ from textspot.training.lessons import lesson_for
 from textspot.training.material import Material
 from textspot.training.module import NetworkTraining
 from textspot.training.recipe import RealData, Recipe
+from textspot.training.start import blank_network
 
 logger = logging.getLogger(__name__)
 
@@ -74,10 +73,6 @@ class StageJob:
         return self.folder / f"{name}.safetensors"
 
 
-def blank_network(info: ModelInfo) -> nn.Module:
-    return networks_of(info.family).build(info.settings, Alphabet(info.alphabet))
-
-
 def run_stage(job: StageJob, network: nn.Module) -> None:
     """Leaves the stage's weights in `network`. Whatever an earlier attempt finished is kept."""
     wait_for_all()
@@ -95,7 +90,8 @@ def run_stage(job: StageJob, network: nn.Module) -> None:
 
 
 def _side_by_side(job: StageJob, names: list[str]) -> None:
-    os.environ.update(_TUNING | dict(os.environ))
+    added = {name: value for name, value in _TUNING.items() if name not in os.environ}
+    os.environ.update(added)
     context = multiprocessing.get_context(_START_METHOD)
     context.set_forkserver_preload([__name__])
     errors = context.SimpleQueue()
@@ -104,6 +100,9 @@ def _side_by_side(job: StageJob, names: list[str]) -> None:
     except torch.multiprocessing.ProcessExitedException as error:
         stopped = f"Training stopped ({error}). Go on from its last checkpoint with --resume."
         raise TrainingError(stopped if errors.empty() else errors.get()) from error
+    finally:
+        for name in added:
+            del os.environ[name]
 
 
 def _save(network: nn.Module, path: Path) -> None:

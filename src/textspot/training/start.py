@@ -20,10 +20,11 @@ from textspot.models.family import PaperNetworks, networks_of
 from textspot.models.stored import restore
 from textspot.training.material import Material
 from textspot.training.pictures import PictureBatches
-from textspot.training.recipe import FRESH_STARTS, Recipe
+from textspot.training.recipe import FRESH_STARTS, Recipe, credit_for
 
 logger = logging.getLogger(__name__)
 
+_DERIVED = "Derived from a model whose licence is: "
 _SAMPLE = 2000  # of each dataset's images, to begin from
 _DRAWN_SCENES = 200  # to begin from, in a run that has no datasets
 
@@ -72,7 +73,8 @@ def describe(
         family=recipe.family,
         settings=settings,
         alphabet=alphabet,
-        licence=recipe.licence,
+        licence=recipe.licence
+        or (_DERIVED + earlier.info.licence.removeprefix(_DERIVED) if earlier else "unspecified"),
         training_data=tuple(dict.fromkeys(data)),
     )
 
@@ -81,9 +83,9 @@ def _credits(recipe: Recipe, materials: Sequence[Material]) -> Iterator[str]:
     if recipe.start == "imagenet":
         yield f"Backbone from {Path(recipe.backbone).name}" if recipe.backbone else "Backbone from timm, on ImageNet-1k"
     for stage, material in zip(recipe.stages, materials, strict=True):
-        yield from (data.credit or "/".join(data.path.resolve().parts[-2:]) for data in stage.datasets)
+        yield from (data.credit or credit_for(data.path) for data in stage.datasets)
         if target := stage.adaptation:
-            yield "/".join(target.path.resolve().parts[-2:]) + ("" if target.labelled else ", model-labelled")
+            yield credit_for(target.path) + ("" if target.labelled else ", model-labelled")
         if not stage.datasets or any(schedule.real_share < 1 for schedule in stage.schedules.values()):
             families = len(material.writing.fonts.families)
             yield f"Synthetic text in {families} font families, with wordfreq's words (CC BY-SA 4.0)"
@@ -95,10 +97,13 @@ def _labelled(materials: Sequence[Material], most: float = math.inf) -> Iterator
         yield from photos.part(min(most / len(photos), 1), 0).outlines()
 
 
+def blank_network(info: ModelInfo) -> nn.Module:
+    return networks_of(info.family).build(info.settings, Alphabet(info.alphabet))
+
+
 def first_network(recipe: Recipe, info: ModelInfo, earlier: Model | None, materials: Sequence[Material]) -> nn.Module:
     torch.manual_seed(recipe.seed)
-    family = networks_of(info.family)
-    network = family.build(info.settings, Alphabet(info.alphabet))
+    family, network = networks_of(info.family), blank_network(info)
     if earlier:
         carry_over(earlier, network, info)
     else:

@@ -1,6 +1,5 @@
 """Scores before and after fine-tuning: on the user's images, and on general text."""
 
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -40,6 +39,11 @@ class Verdict:
     def is_worse(self) -> bool:
         return (self.after.own, self.after.detection) < (self.before.own, self.before.detection)
 
+    @property
+    def merit(self) -> tuple[bool, float]:
+        """Any that is no worse comes first. Then what is lost on general text counts against what is gained."""
+        return not self.is_worse, self.after.own - max(self.before.general - self.after.general, 0)
+
     def lines(self) -> Iterator[str]:
         own = "Your images that were set aside" if self.is_aside else "Your images, which it learnt from"
         rows = [
@@ -56,10 +60,8 @@ class Verdict:
 def examiner(own_folder: Path, cache: Path, device: Device, *, is_slow: bool) -> Callable[[Model], Marks]:
     """A function from a model to its marks. A slow model reads only a few images of each kind."""
     if not ((general_folder := cache / "general") / LABELS_FILE).exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        drawn, count = Path(tempfile.mkdtemp(dir=cache)), _FEW_IMAGES if is_slow else _GENERAL_SCENES
-        write_dataset(drawn, Writing(), Backgrounds(), count=count, content="signs", seed=_GENERAL_SEED)
-        drawn.rename(general_folder)
+        count = _FEW_IMAGES if is_slow else _GENERAL_SCENES
+        write_dataset(general_folder, Writing(), Backgrounds(), count=count, content="signs", seed=_GENERAL_SEED)
     own, general = read_dataset(own_folder), read_dataset(general_folder)
     if is_slow:
         own = replace(own, images=own.images[:_FEW_IMAGES])
