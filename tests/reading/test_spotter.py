@@ -112,6 +112,15 @@ def test_a_model_of_lines_keeps_their_spaces(by_line, texts, tmp_path, monkeypat
     assert [word.text for word in Spotter(tmp_path)(sign("Open late")).words] == texts
 
 
+def test_a_model_can_end_words_at_hyphens(tmp_path):
+    model = read_model(SHIPPED)
+    settings = replace(model.info.settings, breaks_after="-")
+    write_model(tmp_path, replace(model.info, settings=settings), stored_files(model))
+    words = Spotter(tmp_path)(sign("555-0147 in/out", text_size=40)).words
+    assert [word.text for word in words] == ["555-", "0147", "in/out"]
+    assert words[0].polygon[1][0] == pytest.approx(words[1].polygon[0][0], abs=12)
+
+
 def test_pages_are_numbered_from_one(spotter):
     document = encoded(sign("First"), "PDF", save_all=True, append_images=[sign("Second")], resolution=200)
     assert [(page.page, page.text) for page in spotter.pages(document)] == [(1, "First"), (2, "Second")]

@@ -9,6 +9,7 @@ from textspot.core.alphabet import Alphabet
 from textspot.core.model_folder import SHIPPED, read_model
 from textspot.data.dataset import Label, LabelledImage, read_dataset, write_labels
 from textspot.training import verdict
+from textspot.training.conventions import settings_for
 from textspot.training.fine_tuning import FineTuning
 from textspot.training.holdout import split
 from textspot.training.run import Run
@@ -41,6 +42,20 @@ def test_the_command_reports_both_scores_and_writes_what_the_plain_install_reads
 def test_labels_of_lines_make_a_model_of_lines(tmp_path, texts, by_line):
     recipe = FineTuning(tmp_path, read_model(SHIPPED))._recipe(dataset(tmp_path / "set", texts))
     assert (recipe.settings_from(None).by_line, recipe.grow_alphabet) == (by_line, True)
+
+
+@pytest.mark.parametrize(
+    ("texts", "gap", "settings"),
+    [
+        (("555-", "0100"), 0, {"breaks_after": "-"}),
+        (("555-", "0100"), 20, {}),
+        (("555-", "01-00"), 0, {}),
+        (("Dear,", "Sir"), 0, {}),
+    ],
+)
+def test_labels_that_end_words_at_hyphens_make_a_model_that_does(texts, gap, settings):
+    beside = tuple((x + 200 + gap, y) for x, y in BOX)
+    assert settings_for([LabelledImage("a.png", tuple(map(Label, (BOX, beside), texts)))] * 10) == settings
 
 
 def test_a_model_that_got_worse_is_not_kept(tmp_path, monkeypatch):

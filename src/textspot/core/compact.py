@@ -49,6 +49,7 @@ class CompactSettings:
     min_score: float = 0.35
     word_prior: float = 0.5  # how much it counts that a reading is a common word
     by_line: bool = False  # it finds and reads whole lines, spaces and all
+    breaks_after: str = ""  # marks that end a word: with "-", "555-0100" is "555-" and "0100"
 
     def __post_init__(self) -> None:
         if min(*self.pyramid_widths, *self.reader_channels, self.reader_width, self.reader_layers) < 1:

@@ -1,7 +1,6 @@
 """`textspot train` without a recipe: learn from a user's photos, and keep the result only if it reads them better."""
 
 import logging
-import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -15,6 +14,7 @@ from textspot.core.model_folder import Model, ModelInfo, stored_files
 from textspot.data.dataset import read_dataset, write_labels
 from textspot.data.sources import open_dataset
 from textspot.models.stored import write_tensors
+from textspot.training.conventions import settings_for
 from textspot.training.export import trained_files
 from textspot.training.group import process_group, wait_for_all
 from textspot.training.holdout import split
@@ -28,8 +28,6 @@ logger = logging.getLogger(__name__)
 _UNTIL_TIME_IS_UP = 10**6
 _LARGEST_SHORT_SIDE = 896  # both papers train below their test size
 _SHARES_OF_CHANGE = (1.0, 0.6)  # the second is an average with the starting weights, which forgets less
-_LINE = re.compile(r"\s|[\u3040-\u9fff]{2}")
-_LINE_SHARE = 0.2  # of the labels, past which they are taken for lines
 
 
 @dataclass(frozen=True)
@@ -86,15 +84,13 @@ class FineTuning:
         if info.family == "compact":
             images = read_dataset(folder).images
             texts = [spell(word.text).strip() for image in images for word in image.words if not word.ignore]
-            if sum(bool(_LINE.search(text)) for text in texts) > _LINE_SHARE * len(texts):
-                logger.info("The labels are of whole lines, so the model will give lines")
-                settings["by_line"] = True
+            settings = settings_for(images)
             is_new = self.languages or sum(not Alphabet(info.alphabet).covers(t) for t in texts) > 0.02 * len(texts)
             gentle = Schedule(steps=steps, batch_size=1, warm_up_steps=20, weight_decay=0, fixed_statistics=True)
             stage = replace(
                 stage,
-                detector=replace(gentle, batch_size=8, real_share=0.5, learning_rate=2e-4),
-                reader=replace(gentle, batch_size=32, real_share=0.4, learning_rate=1e-3 if is_new else 2e-4),
+                detector=replace(gentle, batch_size=8, real_share=0.7, learning_rate=5e-4),
+                reader=replace(gentle, batch_size=32, real_share=0.5, learning_rate=5e-4 if is_new else 3e-4),
             )
         else:
             side = min(info.settings.short_side, _LARGEST_SHORT_SIDE)

@@ -49,7 +49,7 @@ class CompactSpotting:
     def __init__(self, runners: Mapping[str, Runner], settings: CompactSettings, alphabet: Alphabet) -> None:
         self._detector = runners["detector"]
         self._transcribe = self._own_transcribe = own_transcriber(runners["reader"], alphabet)
-        self._unit = re.compile(r"\S(?:.*\S)?" if settings.by_line else r"[^\s•]+|•")  # a bullet parts words too
+        self._unit = _unit_of(settings)
         self._score_weights = settings.score_weights
         self._alphabet, self._min_score = alphabet, settings.min_score
         has_prior = settings.word_prior and not settings.by_line
@@ -139,6 +139,12 @@ class CompactSpotting:
         joints = len(pieces) - 1 - whole.transcript.text.count(" ")
         is_one = joints > 0 and merit(whole) + _JOINT_FAVOUR * joints > sum(max(merit(p), _WORST_PIECE) for p in pieces)
         return pieces if pieces and not is_one else [whole]
+
+
+def _unit_of(settings: CompactSettings) -> re.Pattern[str]:
+    """What is given as one word. A bullet parts words, as a space does."""
+    breaks = "".join(rf"|(?<=\w{re.escape(mark)})(?=\w)" for mark in settings.breaks_after)
+    return re.compile(r"\S(?:.*\S)?" if settings.by_line else rf"[^\s•]+?(?:(?![^\s•]){breaks})|•")
 
 
 def _leads_of(outlines: Sequence[Outline]) -> list[float]:

@@ -61,11 +61,12 @@ class Transcriber:
             for batch in (indices[start : start + size] for start in range(0, len(indices), size)):
                 chances = self._chances_of(np.stack([cuts[index] for index in batch]))
                 transcripts.update(zip(batch, self.decode(chances), strict=True))
-        in_order = [transcripts[index] for index in range(len(cuts))]
-        return list(map(self._in_one_script, in_order)) if self._twins else in_order
+        return [self._in_one_script(transcripts[index]) for index in range(len(cuts))]
 
     def _in_one_script(self, transcript: Transcript) -> Transcript:
         """Each word, and each part of a name such as "SMS-банк", on its own."""
+        if not self._twins.may_be_in(transcript.chances):
+            return transcript
         breaks = [not character.isalnum() for character in transcript.text]
         words = np.split(transcript.chances, (transcript.positions[breaks] * len(transcript.chances)).astype(int))
         return self.decode(np.concatenate(list(map(self._twins.in_one_script, words)))[None])[0]

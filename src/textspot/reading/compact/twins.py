@@ -13,11 +13,10 @@ _TWINS = {
     "GREEK": ("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧοόν", "ABEZHIKMNOPTYXoóv"),
 }
 _TWIN_EVIDENCE = 0.1  # of its script, against a letter that only one script has
+_LEAST_CHANCE = 0.01
 
 
 class Twins:
-    """False for an alphabet that has none."""
-
     def __init__(self, alphabet: Alphabet) -> None:
         pairs = {
             script: known
@@ -34,11 +33,12 @@ class Twins:
             spelling[own] = own
             self._spellings.append(spelling)
         scripts = np.array(["", *(unicodedata.name(c, "").partition(" ")[0] for c in alphabet.characters)])
+        self._others = np.flatnonzero(np.isin(scripts, list(pairs)))
         self._evidence = (scripts[:, None] == ["LATIN", *pairs]).astype(np.float32)
         self._evidence[every_pair.ravel()] *= _TWIN_EVIDENCE
 
-    def __bool__(self) -> bool:
-        return bool(self._spellings)
+    def may_be_in(self, chances: Floats) -> bool:
+        return bool(len(self._others)) and chances[:, self._others].max() > _LEAST_CHANCE
 
     def in_one_script(self, chances: Floats) -> Floats:
         """One word's steps, (T, V), with each twin's chance moved to the script that the word is likeliest in."""
