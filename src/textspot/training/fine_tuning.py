@@ -2,7 +2,6 @@
 
 import logging
 import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import safetensors.torch
 from torch import Tensor, nn
 
 from textspot.core.alphabet import Alphabet, spell
-from textspot.core.model_folder import Model, ModelInfo, stored_files
+from textspot.core.model_folder import Model, stored_files
 from textspot.data.dataset import read_dataset, write_labels
 from textspot.data.sources import open_dataset
 from textspot.models.stored import write_tensors
@@ -27,7 +26,10 @@ logger = logging.getLogger(__name__)
 
 _UNTIL_TIME_IS_UP = 10**6
 _LARGEST_SHORT_SIDE = 896  # both papers train below their test size
-_SHARES_OF_CHANGE = (1.0, 0.6)  # the second is an average with the starting weights, which forgets less
+# Averaging with the starting weights forgets less. A detector forgets real photos' clutter soonest, and drawn text
+# does not show that loss, so the whole change must gain clearly more to be taken.
+_DETECTOR_SHARE, _OTHER_SHARE = 0.4, 0.8
+_PRICE_OF_WHOLE_CHANGE = 0.05
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,12 @@ class FineTuning:
             is_slow=info.family != "compact",
         )
         before = examine(self.start)
-        trials = [(Verdict(before, examine(model), is_aside), s) for model, s in _candidates(info, network, run)]
+        trials = []
+        for state, price in _candidates(network, run):
+            network.load_state_dict(state)
+            with tempfile.TemporaryDirectory(dir=run.work) as folder:
+                after = examine(write_tensors(Path(folder), info, network))
+            trials.append((Verdict(before, after, is_aside, price), state))
         verdict, state = max(trials, key=lambda trial: trial[0].merit)
         if verdict.is_worse:
             run.finish(self.start.info, stored_files(self.start))
@@ -105,11 +112,13 @@ class FineTuning:
         return replace(plan, grow_alphabet=True).within(self.minutes)
 
 
-def _candidates(info: ModelInfo, network: nn.Module, run: Run) -> Iterator[tuple[Model, dict[str, Tensor]]]:
+def _candidates(network: nn.Module, run: Run) -> list[tuple[dict[str, Tensor], float]]:
+    """The trained weights and their average with the first, each with what it is taken to have lost unseen."""
     first = safetensors.torch.load_file(run.work / "stage-1" / START_FILE)
     last = {name: tensor.clone() for name, tensor in network.state_dict().items()}
-    for share in _SHARES_OF_CHANGE:
-        state = {name: first[name].lerp(t, share) if t.is_floating_point() else t for name, t in last.items()}
-        network.load_state_dict(state)
-        with tempfile.TemporaryDirectory(dir=run.work) as folder:
-            yield write_tensors(Path(folder), info, network), state
+    average = {
+        name: first[name].lerp(tensor, _DETECTOR_SHARE if name.startswith("detector.") else _OTHER_SHARE)
+        for name, tensor in last.items()
+        if tensor.is_floating_point()
+    }
+    return [(last, _PRICE_OF_WHOLE_CHANGE), (last | average, 0)]

@@ -34,6 +34,7 @@ class Verdict:
     before: Marks
     after: Marks
     is_aside: bool  # or else the user's images were too few, and it was judged on those that it learnt from
+    unseen_loss: float = 0  # on real photos, by estimate
 
     @property
     def is_worse(self) -> bool:
@@ -42,7 +43,7 @@ class Verdict:
     @property
     def merit(self) -> tuple[bool, float]:
         """Any that is no worse comes first. Then what is lost on general text counts against what is gained."""
-        return not self.is_worse, self.after.own - max(self.before.general - self.after.general, 0)
+        return not self.is_worse, self.after.own - max(self.before.general - self.after.general, 0) - self.unseen_loss
 
     def lines(self) -> Iterator[str]:
         own = "Your images that were set aside" if self.is_aside else "Your images, which it learnt from"
