@@ -47,6 +47,12 @@ def test_upright_is_preferred_where_both_ways_fit(spotter, text):
     assert spotter(sign(text)).text == text
 
 
+def test_a_page_that_is_upside_down_is_read(spotter):
+    lines = [" ".join(WORDS[(row + 2 * place) % 12] for place in range(5)) for row in range(8)]
+    picture = page((700, 420), [((30, 20 + 48 * row), line) for row, line in enumerate(lines)], 26).rotate(180)
+    assert sum(word.text in WORDS for word in spotter(picture).words) >= 36
+
+
 def test_each_word_has_a_direction_of_its_own(spotter):
     picture = Image.new("RGB", (900, 300))
     for place, (text, angle) in enumerate([("Garden", 0), ("Market", 180), ("Bridge", 90)]):

@@ -116,7 +116,10 @@ def test_a_model_can_end_words_at_hyphens(tmp_path):
     model = read_model(SHIPPED)
     settings = replace(model.info.settings, breaks_after="-")
     write_model(tmp_path, replace(model.info, settings=settings), stored_files(model))
-    words = Spotter(tmp_path)(sign("555-0147 in/out", text_size=40)).words
+    spotter, picture = Spotter(tmp_path), sign("555-0147 in/out", text_size=40)
+    assert spotter.constrained(pattern=r"\d{3}-\d{4}")(picture).text == "555-0147"
+    assert spotter.read_polygons(picture, [box_corners(80, 95, 400, 148)]).text == "555-0147 in/out"
+    words = spotter(picture).words
     assert [word.text for word in words] == ["555-", "0147", "in/out"]
     assert words[0].polygon[1][0] == pytest.approx(words[1].polygon[0][0], abs=12)
 

@@ -35,8 +35,9 @@ def test_twins_follow_the_letters_that_only_one_script_has(seen, wanted):
 
 
 def test_doubt_between_twins_is_no_doubt():
-    assert read("G", {"O": 0.5, "\u041e": 0.5}).log_chance == pytest.approx(0, abs=0.01)
+    assert read(*"GG", {"O": 0.5, "\u041e": 0.5}).log_chance == pytest.approx(0, abs=0.01)
 
 
-def test_a_letter_without_a_twin_is_never_changed():
-    assert read(*"TOYSЯUS").text == "TOYSЯUS"
+@pytest.mark.parametrize("text", ["TOYSЯUS", "окнаPVC", "USBкот", "5MΠ", "Hα"])
+def test_a_word_in_two_scripts_and_a_symbol_stay_as_they_were_read(text):
+    assert read(*text).text == text

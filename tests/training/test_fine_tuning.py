@@ -45,17 +45,18 @@ def test_labels_of_lines_make_a_model_of_lines(tmp_path, texts, by_line):
 
 
 @pytest.mark.parametrize(
-    ("texts", "gap", "settings"),
+    ("texts", "gap", "marks"),
     [
-        (("555-", "0100"), 0, {"breaks_after": "-"}),
-        (("555-", "0100"), 20, {}),
-        (("555-", "01-00"), 0, {}),
-        (("Dear,", "Sir"), 0, {}),
+        (("555-", "0100"), 0, "-"),
+        (("555-", "0100"), 20, ""),
+        (("555-", "01-00"), 0, ""),
+        (("Dear,", "Sir"), 0, ""),
     ],
 )
-def test_labels_that_end_words_at_hyphens_make_a_model_that_does(texts, gap, settings):
+def test_labels_that_end_words_at_hyphens_make_a_model_that_does(texts, gap, marks):
     beside = tuple((x + 200 + gap, y) for x, y in BOX)
-    assert settings_for([LabelledImage("a.png", tuple(map(Label, (BOX, beside), texts)))] * 10) == settings
+    images = [LabelledImage("a.png", tuple(map(Label, (BOX, beside), texts)))] * 10
+    assert settings_for(images) == {"by_line": False, "breaks_after": marks}
 
 
 def test_a_model_that_got_worse_is_not_kept(tmp_path, monkeypatch):

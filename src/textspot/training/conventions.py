@@ -32,8 +32,8 @@ def settings_for(images: Sequence[LabelledImage]) -> dict[str, Any]:
             breaks.update(_JOINT.findall(texts[first][-2:] + texts[second][0]))
     if lines > _LINE_SHARE * words:
         logger.info("The labels are of whole lines, so the model will give lines")
-        return {"by_line": True}
+        return {"by_line": True, "breaks_after": ""}
     usual = (mark for mark, count in breaks.items() if count >= max(_FEWEST_BREAKS, _BREAKS_PER_JOINT * joints[mark]))
     if marks := "".join(sorted(usual)):
         logger.info("The labels end a word at each %s, so the model will too", " or ".join(marks))
-    return {"breaks_after": marks} if marks else {}
+    return {"by_line": False, "breaks_after": marks}

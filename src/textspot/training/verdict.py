@@ -54,8 +54,10 @@ class Verdict:
         yield Table(["End-to-end F", "Before", "After"], rows).as_text()
         if not self.is_aside:
             yield "There were too few different images to set any aside, so expect less on new ones."
+        if self.before.own == 1:
+            yield "The starting model reads every label as it stands. If they are its own readings, correct them first."
         if self.is_worse:
-            yield "Training made the model worse, so the starting model is kept. Check the labels, or train for longer."
+            yield "Training made the model worse, so the starting model is kept. Add photos, or run anew for longer."
 
 
 def examiner(own_folder: Path, cache: Path, device: Device, *, is_slow: bool) -> Callable[[Model], Marks]:

@@ -28,15 +28,14 @@ from textspot.reading.constraint import Constraint
 from textspot.reading.order import Spotted
 from textspot.reading.runner import Runner
 
-# Against the reader's log chance: the detector's sense of up, being upright, and running as the other words do.
-_UPNESS_WEIGHT, _UPRIGHT_WEIGHT, _AGREEMENT_WEIGHT = 1.0, 0.2, 3.0
-_FEW_WORDS = 8  # the direction of this many counts half
+# How much the detector's sense of up, and being upright in the picture, count against the reader's log chance.
+_UPNESS_WEIGHT, _UPRIGHT_WEIGHT = 1.0, 0.2
 _LEAD_WEIGHT, _JOINT_FAVOUR, _WORST_PIECE = 0.3, 1.5, -2.0  # in weighing a whole against its pieces
 _UNSURE = -0.15  # a log chance
 _GIVEN_CONFIDENCE = 0.9  # an outline that the caller gives counts as one that the detector is sure of
 _MANY_CHARACTERS = 10
 _COMMON = 3.0  # the lead of a text that is surely a word
-_CLEARLY_UP, _SURELY_UP = 0.3, 2.5  # leads past which a common word, and any text, is not read upside down
+_CLEARLY_UP = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +48,7 @@ class CompactSpotting:
     def __init__(self, runners: Mapping[str, Runner], settings: CompactSettings, alphabet: Alphabet) -> None:
         self._detector = runners["detector"]
         self._transcribe = self._own_transcribe = own_transcriber(runners["reader"], alphabet)
-        self._unit = _unit_of(settings)
+        self._unit, self._unbroken = _unit_of(settings), _unit_of(replace(settings, breaks_after=""))
         self._score_weights = settings.score_weights
         self._alphabet, self._min_score = alphabet, settings.min_score
         has_prior = settings.word_prior and not settings.by_line
@@ -59,7 +58,7 @@ class CompactSpotting:
     def under(self, constraint: Constraint) -> "CompactSpotting":
         constrained = copy.copy(self)
         constrained._decoder = BeamSearch(self._alphabet, constraint)
-        constrained._joins_columns = False  # the whole might not meet it
+        constrained._unit, constrained._joins_columns = self._unbroken, False  # or a word might no longer meet it
         return constrained
 
     def reading_with(self, transcriber: Transcriber) -> "CompactSpotting":
@@ -72,7 +71,7 @@ class CompactSpotting:
         if self._transcribe is not self._own_transcribe:
             outlines = self.reading_with(self._own_transcribe)._turned_where_sure(pixels, outlines)
         readings = self._read_whole_or_apart(pixels, possible_words(outlines))
-        words = [word for reading in readings for word in self._words(reading)]
+        words = [word for reading in readings for word in self._words(reading, self._unit)]
         return with_columns_joined([w for w in words if w.score >= self._min_score]) if self._joins_columns else words
 
     def read_polygon(self, pixels: Pixels, polygon: Floats) -> Spotted | None:
@@ -80,14 +79,14 @@ class CompactSpotting:
         outlines = [Outline(ribbon, _GIVEN_CONFIDENCE, 0) for ribbon in _ways_to_read(polygon)]
         readings = self._read_either_way(pixels, outlines)
         best = max(readings, key=lambda r: r.transcript.log_chance + _leads_of([r.outline])[0], default=None)
-        if not best or not (words := list(self._words(best))):
+        if not best or not (words := list(self._words(best, self._unbroken))):
             return None
         return Spotted(best.outline.ribbon, " ".join(word.text for word in words), min(word.score for word in words))
 
-    def _words(self, reading: _Reading) -> Iterator[Spotted]:
+    def _words(self, reading: _Reading, one_word: re.Pattern[str]) -> Iterator[Spotted]:
         """One word, or several where the reader saw spaces that the detector did not."""
         outline, transcript = reading.outline, reading.transcript
-        spans = [match.span() for match in self._unit.finditer(transcript.text)]
+        spans = [match.span() for match in one_word.finditer(transcript.text)]
         for number, (start, end) in enumerate(spans):
             ribbon = outline.ribbon
             if len(spans) > 1:
@@ -117,7 +116,7 @@ class CompactSpotting:
         return [better.get(index, reading) for index, reading in enumerate(readings)]
 
     def _is_plainly_up(self, transcript: Transcript, lead: float) -> bool:
-        return lead > _SURELY_UP or (lead > _CLEARLY_UP and self._decoder.lead_of(transcript.text) > _COMMON)
+        return lead > _CLEARLY_UP and self._decoder.lead_of(transcript.text) > _COMMON
 
     def _turned_where_sure(self, pixels: Pixels, outlines: list[Outline]) -> list[Outline]:
         """Other recognisers can read a word either way up, and so cannot tell which it is."""
@@ -151,11 +150,8 @@ def _leads_of(outlines: Sequence[Outline]) -> list[float]:
     """By how much each one's way up is favoured before reading, as a log chance."""
     if not outlines:
         return []
-    directions = unit(ribbons.chord(np.stack([outline.ribbon for outline in outlines])))
-    upness = np.array([outline.upness for outline in outlines])
-    others = (upness @ directions - upness[:, None] * directions) / (len(outlines) + _FEW_WORDS)
-    agreement = (others * directions).sum(axis=1)
-    return (_UPNESS_WEIGHT * upness + _UPRIGHT_WEIGHT * directions[:, 0] + _AGREEMENT_WEIGHT * agreement).tolist()
+    rightward = unit(ribbons.chord(np.stack([outline.ribbon for outline in outlines])))[:, 0]
+    return (_UPNESS_WEIGHT * np.array([outline.upness for outline in outlines]) + _UPRIGHT_WEIGHT * rightward).tolist()
 
 
 def _ways_to_read(polygon: Floats) -> list[Floats]:

@@ -7,13 +7,15 @@ import numpy as np
 from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Floats, Indices
 
-# Each script's letters, over their Latin twins. The last few Cyrillic ones are small, but shaped as capitals.
+# Each script's letters, over their Latin twins.
 _TWINS = {
-    "CYRILLIC": ("АВЕКМНОРСТУХІЈЅЁЇаеорсухіјѕёївкмнт", "ABEKMHOPCTYXIJSËÏaeopcyxijsëïBKMHT"),
+    "CYRILLIC": ("АВЕКМНОРСТУХІЈЅЁЇаеорсухіјѕёї", "ABEKMHOPCTYXIJSËÏaeopcyxijsëï"),
     "GREEK": ("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧοόν", "ABEZHIKMNOPTYXoóv"),
 }
 _TWIN_EVIDENCE = 0.1  # of its script, against a letter that only one script has
 _LEAST_CHANCE = 0.01
+_FEWEST_LETTERS = 3  # shorter ones are symbols, such as ΔT
+_SURE = 0.9
 
 
 class Twins:
@@ -42,6 +44,10 @@ class Twins:
 
     def in_one_script(self, chances: Floats) -> Floats:
         """One word's steps, (T, V), with each twin's chance moved to the script that the word is likeliest in."""
+        is_mixed = ((chances @ self._evidence).max(axis=0, initial=0) > _SURE).sum() > 1
+        greedy = chances.argmax(axis=1)
+        if is_mixed or self._evidence[greedy[np.diff(greedy, prepend=-1) != 0]].any(axis=1).sum() < _FEWEST_LETTERS:
+            return chances
         spelling = self._spellings[int((chances.sum(axis=0) @ self._evidence).argmax())]
         moved = np.flatnonzero(spelling != np.arange(len(spelling)))
         settled = chances.copy()
