@@ -8,6 +8,10 @@ import pytest
 from pictures import sign
 from readings import ALPHABET, chances
 
+from textspot.core.compact import CompactSettings
+from textspot.core.geometry import box_corners
+from textspot.core.ribbon import from_quads
+from textspot.reading.compact.splitting import Splitter
 from textspot.reading.compact.transcribe import own_transcriber
 from textspot.reading.compact.vocabulary import Vocabulary
 
@@ -48,6 +52,18 @@ def test_sure_letters_always_stand():
     for _ in range(200):
         text = "".join(random.choice(list(string.ascii_letters + "019-é"), random.integers(1, 8)))
         assert likeliest(*text) == (text, pytest.approx(1, abs=0.01))
+
+
+@pytest.mark.parametrize(
+    ("left", "space", "right", "count"),
+    [("pocket", 0.2, "winter", 2), ("pocket", 0.01, "winter", 1), ("sun", 0.2, "day", 1), ("xqzk", 0.2, "winter", 1)],
+)
+def test_a_faint_space_parts_two_words_that_make_no_third(left, space, right, count):
+    rows = chances(*left, {" ": space}, *right)
+    rows[2 * len(left), 0] = 1 - space
+    (greedy,) = own_transcriber(None, ALPHABET).decode(rows[None])
+    ribbon = from_quads(box_corners(0, 0, 200, 20))
+    assert len(list(Splitter(CompactSettings(), ALPHABET)(ribbon, greedy, Vocabulary(ALPHABET, 0.5)))) == count
 
 
 def test_a_clear_misprint_is_read_as_it_stands(spotter):

@@ -2,11 +2,16 @@
 
 from textspot.core.arrays import Floats
 
+_COMMON = 3.0  # the lead of a text that is surely a word
+
 
 class WordDecoder:
     def lead_of(self, text: str) -> float:
         """How much likelier its words are than as many letters in any order, as a log chance."""
         return 0
+
+    def is_common(self, text: str) -> bool:
+        return self.lead_of(text) > _COMMON
 
     def likeliest(self, text: str, log_chance: float, chances: Floats) -> tuple[str, float] | None:
         """From one word's greedy reading and its steps, (T, V): the reading to give, if any, and its log chance."""

@@ -1,7 +1,6 @@
 """The compact family's way from a picture to words: find, straighten, read, and weigh."""
 
 import copy
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -10,7 +9,6 @@ from itertools import islice
 import numpy as np
 
 from textspot.core import ribbon as ribbons
-from textspot.core import strips
 from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Floats, Pixels
 from textspot.core.compact import CompactSettings
@@ -22,6 +20,7 @@ from textspot.reading.compact.decoder import WordDecoder
 from textspot.reading.compact.outlines import Outline
 from textspot.reading.compact.pieces import possible_words
 from textspot.reading.compact.search import find_words
+from textspot.reading.compact.splitting import Splitter
 from textspot.reading.compact.transcribe import Transcriber, Transcript, own_transcriber
 from textspot.reading.compact.vocabulary import Vocabulary
 from textspot.reading.constraint import Constraint
@@ -34,7 +33,6 @@ _LEAD_WEIGHT, _JOINT_FAVOUR, _WORST_PIECE = 0.3, 1.5, -2.0  # in weighing a whol
 _UNSURE = -0.15  # a log chance
 _GIVEN_CONFIDENCE = 0.9  # an outline that the caller gives counts as one that the detector is sure of
 _MANY_CHARACTERS = 10
-_COMMON = 3.0  # the lead of a text that is surely a word
 _CLEARLY_UP = 0.3
 
 
@@ -48,7 +46,8 @@ class CompactSpotting:
     def __init__(self, runners: Mapping[str, Runner], settings: CompactSettings, alphabet: Alphabet) -> None:
         self._detector = runners["detector"]
         self._transcribe = self._own_transcribe = own_transcriber(runners["reader"], alphabet)
-        self._unit, self._unbroken = _unit_of(settings), _unit_of(replace(settings, breaks_after=""))
+        self._split = Splitter(settings, alphabet)
+        self._split_at_spaces = Splitter(replace(settings, breaks_after=""), alphabet)
         self._score_weights = settings.score_weights
         self._alphabet, self._min_score = alphabet, settings.min_score
         has_prior = settings.word_prior and not settings.by_line
@@ -58,7 +57,7 @@ class CompactSpotting:
     def under(self, constraint: Constraint) -> "CompactSpotting":
         constrained = copy.copy(self)
         constrained._decoder = BeamSearch(self._alphabet, constraint)
-        constrained._unit, constrained._joins_columns = self._unbroken, False  # or a word might no longer meet it
+        constrained._split, constrained._joins_columns = self._split_at_spaces, False  # so each word meets it
         return constrained
 
     def reading_with(self, transcriber: Transcriber) -> "CompactSpotting":
@@ -71,7 +70,7 @@ class CompactSpotting:
         if self._transcribe is not self._own_transcribe:
             outlines = self.reading_with(self._own_transcribe)._turned_where_sure(pixels, outlines)
         readings = self._read_whole_or_apart(pixels, possible_words(outlines))
-        words = [word for reading in readings for word in self._words(reading, self._unit)]
+        words = [word for reading in readings for word in self._words(reading, self._split)]
         return with_columns_joined([w for w in words if w.score >= self._min_score]) if self._joins_columns else words
 
     def read_polygon(self, pixels: Pixels, polygon: Floats) -> Spotted | None:
@@ -79,22 +78,13 @@ class CompactSpotting:
         outlines = [Outline(ribbon, _GIVEN_CONFIDENCE, 0) for ribbon in _ways_to_read(polygon)]
         readings = self._read_either_way(pixels, outlines)
         best = max(readings, key=lambda r: r.transcript.log_chance + _leads_of([r.outline])[0], default=None)
-        if not best or not (words := list(self._words(best, self._unbroken))):
+        if not best or not (words := list(self._words(best, self._split_at_spaces))):
             return None
         return Spotted(best.outline.ribbon, " ".join(word.text for word in words), min(word.score for word in words))
 
-    def _words(self, reading: _Reading, one_word: re.Pattern[str]) -> Iterator[Spotted]:
-        """One word, or several where the reader saw spaces that the detector did not."""
+    def _words(self, reading: _Reading, split: Splitter) -> Iterator[Spotted]:
         outline, transcript = reading.outline, reading.transcript
-        spans = [match.span() for match in one_word.finditer(transcript.text)]
-        for number, (start, end) in enumerate(spans):
-            ribbon = outline.ribbon
-            if len(spans) > 1:
-                margin = strips.end_margin(ribbon)
-                positions = np.clip(transcript.positions * (1 + 2 * margin) - margin, 0, 1)
-                first = 0 if number == 0 else 0.7 * positions[start - 1] + 0.3 * positions[start]
-                last = 1 if number == len(spans) - 1 else 0.7 * positions[end] + 0.3 * positions[end - 1]
-                ribbon = ribbons.section(ribbon, (first, last))
+        for ribbon, (start, end) in split(outline.ribbon, transcript, self._decoder):
             text, log_chance = transcript.text[start:end], float(transcript.log_chances[start:end].sum())
             if found := self._decoder.likeliest(text, log_chance, transcript.chances_of(start, end)):
                 text, log_chance = found
@@ -116,7 +106,7 @@ class CompactSpotting:
         return [better.get(index, reading) for index, reading in enumerate(readings)]
 
     def _is_plainly_up(self, transcript: Transcript, lead: float) -> bool:
-        return lead > _CLEARLY_UP and self._decoder.lead_of(transcript.text) > _COMMON
+        return lead > _CLEARLY_UP and self._decoder.is_common(transcript.text)
 
     def _turned_where_sure(self, pixels: Pixels, outlines: list[Outline]) -> list[Outline]:
         """Other recognisers can read a word either way up, and so cannot tell which it is."""
@@ -138,12 +128,6 @@ class CompactSpotting:
         joints = len(pieces) - 1 - whole.transcript.text.count(" ")
         is_one = joints > 0 and merit(whole) + _JOINT_FAVOUR * joints > sum(max(merit(p), _WORST_PIECE) for p in pieces)
         return pieces if pieces and not is_one else [whole]
-
-
-def _unit_of(settings: CompactSettings) -> re.Pattern[str]:
-    """What is given as one word. A bullet parts words, as a space does."""
-    breaks = "".join(rf"|(?<=\w{re.escape(mark)})(?=\w)" for mark in settings.breaks_after)
-    return re.compile(r"\S(?:.*\S)?" if settings.by_line else rf"[^\s•]+?(?:(?![^\s•]){breaks})|•")
 
 
 def _leads_of(outlines: Sequence[Outline]) -> list[float]:
