@@ -23,7 +23,7 @@ from textspot.training.start import describe, first_network
 
 RECIPES = Path(__file__).parent.parent / "recipes"
 # Each recipe, with how many steps to warm up by and to time.
-CASES = {"compact": (24, 24), "swintextspotter/pretrain": (1, 3), "testr/swin-pretrain": (1, 3)}
+CASES = {"compact": (24, 24), "swintextspotter/pretrain": (1, 2), "testr/swin-pretrain": (1, 2)}
 CPU_BATCH_SIZES = {"detector": 20, "reader": 80, "network": 1}
 
 

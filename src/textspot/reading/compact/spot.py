@@ -125,9 +125,9 @@ class CompactSpotting:
         def merit(reading: _Reading) -> float:
             return reading.transcript.log_chance + _LEAD_WEIGHT * self._decoder.lead_of(reading.transcript.text)
 
-        joints = len(pieces) - 1 - whole.transcript.text.count(" ")
-        is_one = joints > 0 and merit(whole) + _JOINT_FAVOUR * joints > sum(max(merit(p), _WORST_PIECE) for p in pieces)
-        return pieces if pieces and not is_one else [whole]
+        joints = max(len(pieces) - 1 - whole.transcript.text.count(" "), 0)
+        apart = sum(max(merit(piece), _WORST_PIECE) for piece in pieces)
+        return pieces if pieces and apart >= merit(whole) + _JOINT_FAVOUR * joints else [whole]
 
 
 def _leads_of(outlines: Sequence[Outline]) -> list[float]:
