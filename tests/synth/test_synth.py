@@ -64,6 +64,14 @@ def test_a_glyph_that_the_font_lacks_is_never_drawn(tmp_path):
     assert set("".join(voice.say(random) for _ in range(30))) <= set("ehtaxH")
 
 
+def test_a_language_beside_the_latin_mix_gets_only_fonts_with_its_letters(tmp_path):
+    subset.main([str(FONT_FILE), "--text=EHTAX ", f"--output-file={tmp_path / 'capitals.ttf'}"])
+    shutil.copy(FONT_FILE, tmp_path / "whole.ttf")
+    writing, random = Writing(Fonts([tmp_path], packaged=False), {"latin": 6, "vi": 1}), np.random.default_rng(0)
+    voices = [Voice.choose(random, writing) for _ in range(300)]
+    assert {voice.font.path.stem for voice in voices if voice.language == "vi"} == {"whole"}
+
+
 def test_a_folder_adds_fonts_and_a_bad_one_is_named(tmp_path):
     with pytest.raises(TrainingError, match=r"no \.ttf"):
         Fonts([tmp_path])

@@ -43,8 +43,9 @@ class Voice:
         technical = prose and random.random() < 0.35
         everyday = 0.7 if technical else 0.5 if prose else 0.14
         language, font = writing.choose(random, everyday=random.random() < everyday)
+        is_covered = language in writing.languages
         for _ in range(_ATTEMPTS):
-            if language in writing.languages or font.draws(case("hệ" if language == "vi" else "he"), cap_height):
+            if is_covered or font.draws(case("hệ" if language == "vi" else "he"), cap_height):
                 break
             if random.random() < 0.05:  # these fonts may have no such letters at all
                 language, case = "en", str.upper

@@ -29,9 +29,11 @@ class Writing:
                 raise TrainingError(f"No font has the letters of {language!r}, such as {sample[:8]}. Add --fonts DIR.")
 
     def choose(self, random: Random, *, everyday: bool) -> tuple[str, Font]:
-        """A language and a font. In the Latin mix, the font may yet lack the language's accents."""
+        """A language and a font. For one that only the Latin mix brings, the font may yet lack its accents."""
         if (language := pick_weighted(random, self.languages)) == LATIN_MIX:
-            return pick_weighted(random, LATIN_LANGUAGES), self.fonts.choose(random, everyday=everyday)
+            language = pick_weighted(random, LATIN_LANGUAGES)
+        if language not in self.languages:
+            return language, self.fonts.choose(random, everyday=everyday)
         return language, self.fonts.choose(random, covering=_sample(language))
 
     @property
