@@ -191,6 +191,5 @@ def test_a_bad_recipe_is_refused_by_cause(folder, tmp_path, old, new, message):
 
 def test_the_shipped_model_is_the_recipes_and_saw_no_val_split(repository):
     recipe, info = read_recipe(repository / "recipes/compact.toml"), read_model(SHIPPED).info
-    calibrated = replace(recipe.settings_from(None), score_weights=info.settings.score_weights)
-    assert (info.settings, info.alphabet) == (calibrated, LATIN)
+    assert (info.settings, info.alphabet) == (recipe.settings_from(None), LATIN)
     assert all(data.credit in info.training_data and data.path.name == "train" for data in recipe.stages[0].datasets)

@@ -45,7 +45,7 @@ class CompactSettings:
     reader_channels: tuple[int, int, int] = (32, 64, 128)
     reader_width: int = 192
     reader_layers: int = 4
-    score_weights: ScoreWeights = (-3.49, 0.53, 0.88, 3.8, 0.46)  # benchmarks/calibrate.py fits a model its own
+    score_weights: ScoreWeights = (-5.44, 0.78, 0.58, 4.53, 0.52)  # benchmarks/calibrate.py fits a model its own
     min_score: float = 0.35
     word_prior: float = 0.5  # how much it counts that a reading is a common word
     by_line: bool = False  # it finds and reads whole lines, spaces and all
