@@ -116,18 +116,30 @@ class CompactSpotting:
     def _read_whole_or_apart(self, pixels: Pixels, groups: list[list[Outline]]) -> list[_Reading]:
         """Pieces are read as one, and singly only where that is unsure: the reader says if there is a space."""
         readings = self._read_either_way(pixels, [reduce(Outline.joined, group) for group in groups])
-        doubted = [i for i, group in enumerate(groups) if group[1:] and readings[i].transcript.log_chance < _UNSURE]
+        doubted = [i for i, group in enumerate(groups) if group[1:] and _is_doubted(readings[i].transcript, len(group))]
         singly = iter(self._read_either_way(pixels, [piece for index in doubted for piece in groups[index]]))
         apart = {index: list(islice(singly, len(groups[index]))) for index in doubted}
         return [kept for index, whole in enumerate(readings) for kept in self._better(whole, apart.get(index, []))]
 
     def _better(self, whole: _Reading, pieces: list[_Reading]) -> list[_Reading]:
         def merit(reading: _Reading) -> float:
-            return reading.transcript.log_chance + _LEAD_WEIGHT * self._decoder.lead_of(reading.transcript.text)
+            words = reading.transcript.text.replace("•", " ")
+            return reading.transcript.log_chance + _LEAD_WEIGHT * self._decoder.lead_of(words)
 
+        if _may_be_a_grid(whole.transcript, len(pieces)):
+            return pieces
         joints = max(len(pieces) - 1 - whole.transcript.text.count(" "), 0)
         apart = sum(max(merit(piece), _WORST_PIECE) for piece in pieces)
         return pieces if pieces and apart >= merit(whole) + _JOINT_FAVOUR * joints else [whole]
+
+
+def _is_doubted(whole: Transcript, pieces: int) -> bool:
+    return whole.log_chance < _UNSURE or _may_be_a_grid(whole, pieces)
+
+
+def _may_be_a_grid(whole: Transcript, pieces: int) -> bool:
+    """Digits that were found one by one: the reader cannot tell a grid's row from a number that is set wide."""
+    return whole.text.isdigit() and len(whole.text) == pieces
 
 
 def _leads_of(outlines: Sequence[Outline]) -> list[float]:

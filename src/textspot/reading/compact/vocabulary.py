@@ -57,6 +57,7 @@ class Vocabulary(WordDecoder):
     def likeliest(self, text: str, log_chance: float, chances: Floats) -> tuple[str, float]:
         """The log chance is among all readings, each weighed by its lead."""
         is_open = _HOPELESS < log_chance < (_SURE_OF_A_WORD if self.lead_of(text) else _SURE)
+        is_open = is_open and text != "•"  # its steps can hold the edge of the word that it touches
         readings = (self._readings(chances) if is_open else {}) or {text: math.exp(log_chance)}
         weighed = {word: chance * math.exp(self._weight * self.lead_of(word)) for word, chance in readings.items()}
         best = max(weighed, key=weighed.__getitem__)
