@@ -53,6 +53,13 @@ def test_a_page_that_is_upside_down_is_read(spotter):
     assert sum(word.text in WORDS for word in spotter(picture).words) >= 36
 
 
+@pytest.mark.parametrize("text", ["NOW", "ON", "pod", "906"])
+def test_a_word_that_reads_either_way_up_follows_the_others(spotter, text):
+    lines = ["garden window", text, "silver market"]
+    picture = page((420, 260), [((40, 30 + 70 * row), line) for row, line in enumerate(lines)], 40).rotate(180)
+    assert spotter(picture).text.splitlines() == lines
+
+
 def test_each_word_has_a_direction_of_its_own(spotter):
     picture = Image.new("RGB", (900, 300))
     for place, (text, angle) in enumerate([("Garden", 0), ("Market", 180), ("Bridge", 90)]):

@@ -39,3 +39,10 @@ def test_a_strip_reads_the_same_in_any_batch():
     for chances, transcript in zip(batch, together, strict=True):
         (alone,) = transcriber.decode(chances[None])
         assert (transcript.text, transcript.log_chance) == (alone.text, pytest.approx(alone.log_chance))
+
+
+def test_a_part_of_the_text_holds_no_trace_of_the_neighbours_that_touch_it():
+    transcript = decode({"a": 1}, {"a": 1}, {"b": 1}, {"_": 0.6, "c": 0.4}, {"c": 1})
+    assert transcript.text == "abc"
+    assert transcript.chances_of(1, 2).tolist() == [[1, 0, 0, 0, 0], [0, 0, 1, 0, 0], [1, 0, 0, 0, 0]]
+    assert transcript.chances[1, 1] == 1

@@ -41,3 +41,15 @@ def test_doubt_between_twins_is_no_doubt():
 @pytest.mark.parametrize("text", ["TOYSЯUS", "окнаPVC", "USBкот", "5MΠ", "Hα"])
 def test_a_word_in_two_scripts_and_a_symbol_stay_as_they_were_read(text):
     assert read(*text).text == text
+
+
+@pytest.mark.parametrize(
+    ("seen", "wanted"),
+    [
+        ("green \u0422\u0415\u0410 24-\u0412", "green TEA 24-B"),
+        ("ЛЕГКО COK", "ЛЕГКО СОК"),
+        ("green шар", "green шар"),
+    ],
+)
+def test_a_word_of_twins_alone_follows_the_other_words(seen, wanted):
+    assert read(*seen).text == wanted

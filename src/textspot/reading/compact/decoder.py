@@ -2,6 +2,7 @@
 
 from textspot.core.arrays import Floats
 
+IN_A_WORD = r"[^\s•]"  # a bullet parts words, as a space does
 _COMMON = 3.0  # the lead of a text that is surely a word
 
 

@@ -31,10 +31,11 @@ _SMALL_TEXT_THRESHOLD = 0.25
 _SMALL_TEXT_LEAST_CELLS = 4
 # A word found so surely, and so tall, needs no closer look. Enlarging past the picture's own size gains less.
 _SETTLED, _SETTLED_AT_FULL_SIZE, _FULL_SIZE_ZOOM = (0.8, 11.0), (0.7, 7.5), 0.9
-_CONTEXT = 16  # pixels round small text, as the farther look saw it
+_CONTEXT = 24  # pixels round small text, as the farther look saw it
 _TILE, _TILE_MARGIN = 1024, 96
 # The detector is at its best on words between these heights, and worse the further outside them.
 _BEST_HEIGHTS = (16.0, 70.0)
+_LENGTH_POWER = 0.3  # in a sighting's merit, so that a sure piece does not beat its whole word
 _OVERLAP = 0.4
 
 
@@ -90,7 +91,8 @@ def _look(pixels: Pixels, box: Box, zoom: float, detector: Runner, look: int) ->
     fitness = np.minimum(seen_heights / _BEST_HEIGHTS[0], _BEST_HEIGHTS[1] / seen_heights).clip(max=1)
     runs_on = map(tuple, chances_at_ends(found, core).tolist())
     outlines = map(Outline, found * step + corner, confidence.tolist(), upness.tolist(), runs_on)
-    everything = map(_Sighting, outlines, (confidence * np.sqrt(fitness)).tolist(), repeat(look))
+    merits = confidence * np.sqrt(fitness) * (ribbons.length(found) / zoom) ** _LENGTH_POWER
+    everything = map(_Sighting, outlines, merits.tolist(), repeat(look))
     is_whole = np.asarray(((centres > low) & (centres < high)).all(axis=(1, 2)))
     sightings = list(compress(everything, is_whole))
     sure, tall = _SETTLED_AT_FULL_SIZE if look > 1 and zoom > _FULL_SIZE_ZOOM else _SETTLED
@@ -137,7 +139,7 @@ def _small_text_boxes(logits: Floats, settled: Floats) -> Floats:
     stats = cv2.connectedComponentsWithStats(cv2.subtract(small, cv2.dilate(covered, np.ones((3, 3), np.uint8))))[2][1:]
     stats = stats[stats[:, cv2.CC_STAT_AREA] >= _SMALL_TEXT_LEAST_CELLS]
     boxes = np.concatenate([stats[:, :2], stats[:, :2] + stats[:, 2:4]], axis=1) * compact.GEOMETRY_STRIDE
-    return boxes + _CONTEXT * np.array([-1.5, -1, 1.5, 1])
+    return boxes + _CONTEXT * np.array([-1, -1, 1, 1])
 
 
 def _merge_boxes(boxes: list[Box]) -> list[Box]:

@@ -10,7 +10,7 @@ from textspot.core import strips
 from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Floats
 from textspot.core.compact import CompactSettings
-from textspot.reading.compact.decoder import WordDecoder
+from textspot.reading.compact.decoder import IN_A_WORD, WordDecoder
 from textspot.reading.compact.transcribe import Transcript
 
 Span = tuple[int, int]
@@ -21,7 +21,7 @@ _FAINT_SPACE = 0.05
 class Splitter:
     def __init__(self, settings: CompactSettings, alphabet: Alphabet) -> None:
         breaks = "".join(rf"|(?<=\w{re.escape(mark)})(?=\w)" for mark in settings.breaks_after)
-        word = rf"[^\s•]+?(?:(?![^\s•]){breaks})|•"  # a bullet parts words, as a space does
+        word = rf"{IN_A_WORD}+?(?:(?!{IN_A_WORD}){breaks})|\S"
         self._unit = re.compile(r"\S(?:.*\S)?" if settings.by_line else word)
         self._space = alphabet.encode(" ")[0] if alphabet.covers(" ") else None
 
@@ -43,7 +43,7 @@ class Splitter:
         """Letters that make no word are two words, if the reader saw a faint space that leaves two common ones."""
         text = transcript.text
         if end - start > 3 and self._space and not decoder.lead_of(text[start:end]):
-            steps = (transcript.positions[start:end] * len(transcript.chances)).astype(int)
+            steps = transcript.steps[start:end]
             spaces = np.maximum.reduceat(transcript.chances[: steps[-1], self._space], steps[:-1])
             cut = start + 1 + int(spaces.argmax())
             is_faint_space = spaces.max() > _FAINT_SPACE and text[cut - 1 : cut + 1].isalpha()

@@ -2,9 +2,9 @@
 
 import copy
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -12,34 +12,22 @@ from textspot.core import ribbon as ribbons
 from textspot.core.alphabet import Alphabet
 from textspot.core.arrays import Floats, Pixels
 from textspot.core.compact import CompactSettings
-from textspot.core.geometry import unit
-from textspot.reading.compact import score
+from textspot.reading.compact import pieces, score
 from textspot.reading.compact.beam import BeamSearch
 from textspot.reading.compact.columns import with_columns_joined
 from textspot.reading.compact.decoder import WordDecoder
+from textspot.reading.compact.either_way import Reading, leads_of, read_either_way
 from textspot.reading.compact.outlines import Outline
-from textspot.reading.compact.pieces import possible_words
 from textspot.reading.compact.search import find_words
 from textspot.reading.compact.splitting import Splitter
-from textspot.reading.compact.transcribe import Transcriber, Transcript, own_transcriber
+from textspot.reading.compact.transcribe import UNSURE, Transcriber, own_transcriber
 from textspot.reading.compact.vocabulary import Vocabulary
 from textspot.reading.constraint import Constraint
 from textspot.reading.order import Spotted
 from textspot.reading.runner import Runner
 
-# How much the detector's sense of up, and being upright in the picture, count against the reader's log chance.
-_UPNESS_WEIGHT, _UPRIGHT_WEIGHT = 1.0, 0.2
-_LEAD_WEIGHT, _JOINT_FAVOUR, _WORST_PIECE = 0.3, 1.5, -2.0  # in weighing a whole against its pieces
-_UNSURE = -0.15  # a log chance
 _GIVEN_CONFIDENCE = 0.9  # an outline that the caller gives counts as one that the detector is sure of
 _MANY_CHARACTERS = 10
-_CLEARLY_UP = 0.3
-
-
-@dataclass(frozen=True, slots=True)
-class _Reading:
-    outline: Outline
-    transcript: Transcript
 
 
 class CompactSpotting:
@@ -69,20 +57,20 @@ class CompactSpotting:
         outlines = find_words(pixels, self._detector)
         if self._transcribe is not self._own_transcribe:
             outlines = self.reading_with(self._own_transcribe)._turned_where_sure(pixels, outlines)
-        readings = self._read_whole_or_apart(pixels, possible_words(outlines))
+        readings = self._read_whole_or_apart(pixels, pieces.possible_words(outlines))
         words = [word for reading in readings for word in self._words(reading, self._split)]
         return with_columns_joined([w for w in words if w.score >= self._min_score]) if self._joins_columns else words
 
     def read_polygon(self, pixels: Pixels, polygon: Floats) -> Spotted | None:
         """All the text inside a polygon, as one word."""
         outlines = [Outline(ribbon, _GIVEN_CONFIDENCE, 0) for ribbon in _ways_to_read(polygon)]
-        readings = self._read_either_way(pixels, outlines)
-        best = max(readings, key=lambda r: r.transcript.log_chance + _leads_of([r.outline])[0], default=None)
+        readings = [self._read_either_way(pixels, [outline])[0] for outline in outlines]
+        best = max(readings, key=lambda r: r.transcript.log_chance + leads_of([r.outline])[0], default=None)
         if not best or not (words := list(self._words(best, self._split_at_spaces))):
             return None
         return Spotted(best.outline.ribbon, " ".join(word.text for word in words), min(word.score for word in words))
 
-    def _words(self, reading: _Reading, split: Splitter) -> Iterator[Spotted]:
+    def _words(self, reading: Reading, split: Splitter) -> Iterator[Spotted]:
         outline, transcript = reading.outline, reading.transcript
         for ribbon, (start, end) in split(outline.ribbon, transcript, self._decoder):
             text, log_chance = transcript.text[start:end], float(transcript.log_chances[start:end].sum())
@@ -91,63 +79,25 @@ class CompactSpotting:
                 evidence = score.evidence(outline.confidence, log_chance, len(text))
                 yield Spotted(ribbon, text, score.chance(evidence, self._score_weights))
 
-    def _read(self, pixels: Pixels, outlines: Sequence[Outline]) -> list[_Reading]:
-        return list(map(_Reading, outlines, self._transcribe(pixels, [o.ribbon for o in outlines])))
-
-    def _read_either_way(self, pixels: Pixels, outlines: Sequence[Outline]) -> list[_Reading]:
-        """Read each word, and again upside down wherever that reading could win."""
-        readings, leads = self._read(pixels, outlines), _leads_of(outlines)
-        to_beat = [reading.transcript.log_chance + lead for reading, lead in zip(readings, leads, strict=True)]
-        unsure = [
-            i for i, r in enumerate(readings) if to_beat[i] < 0 and not self._is_plainly_up(r.transcript, leads[i])
-        ]
-        seconds = zip(unsure, self._read(pixels, [outlines[index].turned_over() for index in unsure]), strict=True)
-        better = {index: second for index, second in seconds if second.transcript.log_chance > to_beat[index]}
-        return [better.get(index, reading) for index, reading in enumerate(readings)]
-
-    def _is_plainly_up(self, transcript: Transcript, lead: float) -> bool:
-        return lead > _CLEARLY_UP and self._decoder.is_common(transcript.text)
+    def _read_either_way(self, pixels: Pixels, outlines: Sequence[Outline]) -> list[Reading]:
+        return read_either_way(pixels, outlines, self._transcribe, self._decoder)
 
     def _turned_where_sure(self, pixels: Pixels, outlines: list[Outline]) -> list[Outline]:
         """Other recognisers can read a word either way up, and so cannot tell which it is."""
         readings = zip(outlines, self._read_either_way(pixels, outlines), strict=True)
-        return [replace(r.outline, upness=1) if r.transcript.log_chance > _UNSURE else found for found, r in readings]
+        return [replace(r.outline, upness=1) if r.transcript.log_chance > UNSURE else found for found, r in readings]
 
-    def _read_whole_or_apart(self, pixels: Pixels, groups: list[list[Outline]]) -> list[_Reading]:
+    def _read_whole_or_apart(self, pixels: Pixels, groups: list[list[Outline]]) -> list[Reading]:
         """Pieces are read as one, and singly only where that is unsure: the reader says if there is a space."""
         readings = self._read_either_way(pixels, [reduce(Outline.joined, group) for group in groups])
-        doubted = [i for i, group in enumerate(groups) if group[1:] and _is_doubted(readings[i].transcript, len(group))]
+        doubted = [i for i, group in enumerate(groups) if pieces.is_doubted(readings[i].transcript, len(group))]
         singly = iter(self._read_either_way(pixels, [piece for index in doubted for piece in groups[index]]))
-        apart = {index: list(islice(singly, len(groups[index]))) for index in doubted}
-        return [kept for index, whole in enumerate(readings) for kept in self._better(whole, apart.get(index, []))]
-
-    def _better(self, whole: _Reading, pieces: list[_Reading]) -> list[_Reading]:
-        def merit(reading: _Reading) -> float:
-            words = reading.transcript.text.replace("•", " ")
-            return reading.transcript.log_chance + _LEAD_WEIGHT * self._decoder.lead_of(words)
-
-        if _may_be_a_grid(whole.transcript, len(pieces)):
-            return pieces
-        joints = max(len(pieces) - 1 - whole.transcript.text.count(" "), 0)
-        apart = sum(max(merit(piece), _WORST_PIECE) for piece in pieces)
-        return pieces if pieces and apart >= merit(whole) + _JOINT_FAVOUR * joints else [whole]
-
-
-def _is_doubted(whole: Transcript, pieces: int) -> bool:
-    return whole.log_chance < _UNSURE or _may_be_a_grid(whole, pieces)
-
-
-def _may_be_a_grid(whole: Transcript, pieces: int) -> bool:
-    """Digits that were found one by one: the reader cannot tell a grid's row from a number that is set wide."""
-    return whole.text.isdigit() and len(whole.text) == pieces
-
-
-def _leads_of(outlines: Sequence[Outline]) -> list[float]:
-    """By how much each one's way up is favoured before reading, as a log chance."""
-    if not outlines:
-        return []
-    rightward = unit(ribbons.chord(np.stack([outline.ribbon for outline in outlines])))[:, 0]
-    return (_UPNESS_WEIGHT * np.array([outline.upness for outline in outlines]) + _UPRIGHT_WEIGHT * rightward).tolist()
+        kept = [[whole] for whole in readings]
+        for index in doubted:
+            apart = list(islice(singly, len(groups[index])))
+            if pieces.are_better(readings[index].transcript, [piece.transcript for piece in apart], self._decoder):
+                kept[index] = apart
+        return list(chain.from_iterable(kept))
 
 
 def _ways_to_read(polygon: Floats) -> list[Floats]:

@@ -11,9 +11,10 @@ from textspot.core import strips
 from textspot.core.alphabet import BLANK, Alphabet
 from textspot.core.arrays import Floats, Indices, Pixels
 from textspot.core.compact import STRIP_WIDTH_MULTIPLE
-from textspot.reading.compact.twins import Twins
+from textspot.reading.compact.twins import twins_in
 from textspot.reading.runner import Runner
 
+UNSURE = -0.15  # a log chance
 _WIDEST_STRIP = 4096  # about 250 characters; attention's cost grows with the square of it
 _COLUMNS_PER_BATCH = 2048  # keeps a batch's features in the processor's cache
 
@@ -21,7 +22,7 @@ _COLUMNS_PER_BATCH = 2048  # keeps a batch's features in the processor's cache
 @dataclass(frozen=True, slots=True)
 class Transcript:
     text: str
-    positions: Floats  # of each character, from 0 to 1 along the strip
+    steps: Indices  # at which each character begins
     log_chances: Floats  # of each character, and that nothing was missed beside it
     chances: Floats  # (T, V): what it was decoded from
 
@@ -29,10 +30,23 @@ class Transcript:
     def log_chance(self) -> float:
         return float(self.log_chances.sum()) if self.text else -np.inf
 
+    @property
+    def positions(self) -> Floats:
+        """Of each character, from 0 to 1 along the strip."""
+        return (self.steps + 0.5) / len(self.chances)
+
     def chances_of(self, start: int, end: int) -> Floats:
-        """The steps of characters `start` to `end`, and the blanks round them."""
-        steps = [-1, *(self.positions * len(self.chances)).astype(int).tolist(), len(self.chances)]
-        return self.chances[steps[start] + 1 : steps[end + 1]]
+        """The steps of characters `start` to `end`, and those round them, where their neighbours count as blank."""
+        if start == 0 and end == len(self.text):
+            return self.chances
+        chances, steps = self.chances.copy(), [-1, *self.steps.tolist(), len(self.chances)]
+        before, after = chances[steps[start] + 1 : steps[start + 1]], chances[steps[end] + 1 : steps[end + 1]]
+        for edge, step in ((before, steps[start]), (after, steps[end + 1])):
+            if 0 <= step < len(chances):
+                neighbour = chances[step, 1:].argmax() + 1
+                edge[:, BLANK] += edge[:, neighbour]
+                edge[:, neighbour] = 0
+        return chances[steps[start] + 1 : steps[end + 1]]
 
 
 class Transcriber:
@@ -45,7 +59,7 @@ class Transcriber:
         """`cut` gives each ribbon's strip, (C, H, W), and `chances_of` maps a batch of them to (B, T, V)."""
         self._chances_of, self._alphabet, self._cut = chances_of, alphabet, cut
         self._other_case = alphabet.other_case
-        self._twins = Twins(alphabet)
+        self._twins = twins_in(alphabet)
 
     def __call__(self, pixels: Pixels, ribbons: Sequence[Floats]) -> list[Transcript]:
         return self.read(list(self._cut(pixels, strips.with_margins(np.stack(ribbons))))) if ribbons else []
@@ -61,15 +75,16 @@ class Transcriber:
             for batch in (indices[start : start + size] for start in range(0, len(indices), size)):
                 chances = self._chances_of(np.stack([cuts[index] for index in batch]))
                 transcripts.update(zip(batch, self.decode(chances), strict=True))
-        return [self._in_one_script(transcripts[index]) for index in range(len(cuts))]
+        company = self._twins.company(transcript.chances for transcript in transcripts.values())
+        return [self._in_one_script(transcripts[index], company) for index in range(len(cuts))]
 
-    def _in_one_script(self, transcript: Transcript) -> Transcript:
+    def _in_one_script(self, transcript: Transcript, company: Floats) -> Transcript:
         """Each word, and each part of a name such as "SMS-банк", on its own."""
         if not self._twins.may_be_in(transcript.chances):
             return transcript
         breaks = [not character.isalnum() for character in transcript.text]
-        words = np.split(transcript.chances, (transcript.positions[breaks] * len(transcript.chances)).astype(int))
-        return self.decode(np.concatenate(list(map(self._twins.in_one_script, words)))[None])[0]
+        words = np.split(transcript.chances, transcript.steps[breaks])
+        return self.decode(np.concatenate([self._twins.in_one_script(word, company) for word in words])[None])[0]
 
     def decode(self, chances: Floats) -> list[Transcript]:
         """Greedy CTC decoding of (B, T, V). Doubt between a letter's two cases is not doubt about the letter."""
@@ -86,7 +101,7 @@ class Transcriber:
         begins = (letters != BLANK) & (np.diff(letters, prepend=BLANK) != 0)
         starts, begun = np.flatnonzero(begins), begins.cumsum(axis=1)
         if not len(starts):
-            return [Transcript("", np.empty(0), np.empty(0), row) for row in chances]
+            return [Transcript("", starts, np.empty(0), row) for row in chances]
 
         # A step agrees with the text if it is blank, or says the character before or after it.
         sizes = begun[:, -1:]
@@ -97,9 +112,9 @@ class Transcriber:
         doubts = np.log(np.clip(agreement, 1e-6, 1)) * ((letters == BLANK) & (sizes > 0))
         peaks = np.maximum.reduceat((strength * (letters != BLANK)).ravel(), starts)
         log_chances = np.log(np.clip(peaks, 1e-6, 1)) + np.bincount(before.ravel().clip(0), doubts.ravel(), len(starts))
-        classes, positions = best.ravel()[starts].tolist(), (starts % count + 0.5) / count
+        classes, firsts = best.ravel()[starts].tolist(), starts % count
         return [
-            Transcript(self._alphabet.decode(classes[start:end]), positions[start:end], log_chances[start:end], row)
+            Transcript(self._alphabet.decode(classes[start:end]), firsts[start:end], log_chances[start:end], row)
             for (start, end), row in zip(pairwise([0, *ends.ravel().tolist()]), chances, strict=True)
         ]
 

@@ -1,6 +1,8 @@
 """Cyrillic and Greek have letters that look just like Latin ones. A word is written in one script."""
 
 import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,6 +15,7 @@ _TWINS = {
     "GREEK": ("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧοόν", "ABEZHIKMNOPTYXoóv"),
 }
 _TWIN_EVIDENCE = 0.1  # of its script, against a letter that only one script has
+_COMPANY_EVIDENCE = 0.9  # of the script of all the other words
 _LEAST_CHANCE = 0.01
 _FEWEST_LETTERS = 3  # shorter ones are symbols, such as ΔT
 _SURE = 0.9
@@ -38,19 +41,31 @@ class Twins:
         self._others = np.flatnonzero(np.isin(scripts, list(pairs)))
         self._evidence = (scripts[:, None] == ["LATIN", *pairs]).astype(np.float32)
         self._evidence[every_pair.ravel()] *= _TWIN_EVIDENCE
+        self._telling = self._evidence == 1
 
     def may_be_in(self, chances: Floats) -> bool:
         return bool(len(self._others)) and chances[:, self._others].max() > _LEAST_CHANCE
 
-    def in_one_script(self, chances: Floats) -> Floats:
+    def company(self, strips: Iterable[Floats]) -> Floats:
+        """From the steps of a picture's strips: each script's evidence for a word that has only twins."""
+        letters = np.zeros(self._telling.shape[1])
+        for chances in strips if len(self._others) else ():
+            letters += self._telling[chances.argmax(axis=1)].sum(axis=0)
+        return _COMPANY_EVIDENCE * letters / (letters.sum() + 1)
+
+    def in_one_script(self, chances: Floats, company: Floats) -> Floats:
         """One word's steps, (T, V), with each twin's chance moved to the script that the word is likeliest in."""
         is_mixed = ((chances @ self._evidence).max(axis=0, initial=0) > _SURE).sum() > 1
         greedy = chances.argmax(axis=1)
-        if is_mixed or self._evidence[greedy[np.diff(greedy, prepend=-1) != 0]].any(axis=1).sum() < _FEWEST_LETTERS:
+        read = greedy[np.diff(greedy, prepend=-1) != 0]
+        if is_mixed or (self._evidence[read].any(axis=1).sum() < _FEWEST_LETTERS and self._telling[read].any()):
             return chances
-        spelling = self._spellings[int((chances.sum(axis=0) @ self._evidence).argmax())]
+        spelling = self._spellings[int((chances.sum(axis=0) @ self._evidence + company).argmax())]
         moved = np.flatnonzero(spelling != np.arange(len(spelling)))
         settled = chances.copy()
         settled[:, moved] = 0
         np.add.at(settled.T, spelling[moved], chances.T[moved])
         return settled
+
+
+twins_in = lru_cache(maxsize=4)(Twins)

@@ -11,10 +11,11 @@ import numpy as np
 
 from textspot.core.alphabet import BLANK, LATIN, Alphabet
 from textspot.core.arrays import Floats
-from textspot.reading.compact.decoder import WordDecoder
+from textspot.reading.compact.decoder import IN_A_WORD, WordDecoder
 
 WORD_LIST = Path(__file__).with_name("words") / "words.txt.gz"
 
+_WORD = re.compile(f"{IN_A_WORD}+")
 _PUNCTUATION = "".join(character for character in LATIN if not character.isalnum())
 # A word's lead is its log frequency, against that of as many letters in any order.
 _LEAD_PER_LETTER, _LEAD_OF_ANY_WORD, _GREATEST_LEAD = 2.5, 8.0, 16.0
@@ -52,12 +53,11 @@ class Vocabulary(WordDecoder):
         self._characters = alphabet.characters
 
     def lead_of(self, text: str) -> float:
-        return sum(_look_up(word)[1] for word in text.split())
+        return sum(_look_up(word)[1] for word in _WORD.findall(text))
 
     def likeliest(self, text: str, log_chance: float, chances: Floats) -> tuple[str, float]:
         """The log chance is among all readings, each weighed by its lead."""
         is_open = _HOPELESS < log_chance < (_SURE_OF_A_WORD if self.lead_of(text) else _SURE)
-        is_open = is_open and text != "•"  # its steps can hold the edge of the word that it touches
         readings = (self._readings(chances) if is_open else {}) or {text: math.exp(log_chance)}
         weighed = {word: chance * math.exp(self._weight * self.lead_of(word)) for word, chance in readings.items()}
         best = max(weighed, key=weighed.__getitem__)
