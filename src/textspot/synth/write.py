@@ -1,17 +1,15 @@
 """Drawn pictures, saved as a dataset folder."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from PIL import Image
 
 from textspot.core import ribbon as ribbons
 from textspot.core.arrays import Floats, Pixels, Random
 from textspot.core.geometry import box_corners
-from textspot.data.convert import drafting, refuse_existing
-from textspot.data.dataset import Label, LabelledImage, write_labels
+from textspot.data.dataset import Label
+from textspot.data.numbered import write_numbered
 from textspot.synth.backgrounds import Backgrounds
 from textspot.synth.scenes import draw_scene
 from textspot.synth.strips import StripMaker
@@ -31,18 +29,8 @@ def write_dataset(
     seed: int = 0,
 ) -> None:
     """Write labelled pictures into a new or empty folder. A seed fixes the result, given the fonts."""
-    refuse_existing(folder)
-
-    def images(draft: Path) -> Iterator[LabelledImage]:
-        for index in range(count):
-            pixels, words = _draw(np.random.default_rng([seed, index]), writing, backgrounds, content, size_wh)
-            name = f"images/{index:06}.png"
-            Image.fromarray(pixels).save(draft / name, compress_level=1)
-            yield LabelledImage(name, tuple(words), pixels.shape[1], pixels.shape[0])
-
-    with drafting(folder) as draft:
-        (draft / "images").mkdir(parents=True)
-        write_labels(draft, images(draft))
+    drawn = (_draw(np.random.default_rng([seed, n]), writing, backgrounds, content, size_wh) for n in range(count))
+    write_numbered(folder, drawn, ".png", compress_level=1)
 
 
 def _draw(
