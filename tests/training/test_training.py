@@ -13,6 +13,7 @@ import numpy as np
 import psutil
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from textspot import ModelError, TrainingError
 from textspot.core.alphabet import LATIN, Alphabet
@@ -64,6 +65,31 @@ def test_a_tiny_model_goes_through_synth_train_export_and_read(folder, recipe, t
     assert [json.loads(line)["width"] for line in done.stdout.splitlines()] == [640] * 6
     with pytest.raises(ModelError, match="a model there already"):
         train(recipe, Run(folder / "model"))
+
+
+def test_a_stage_can_keep_only_a_share_of_its_change(recipe, tmp_path):
+    stage = replace(recipe.stages[0], detector=None, reader=replace(recipe.stages[0].reader, kept_share=0.25))
+    (run := Run(tmp_path)).check_folder()
+    _, network = run.learn(replace(recipe, stages=(stage,)))
+    first = load_file(run.work / "stage-1/start.safetensors")["reader.head"]
+    change = load_file(run.work / "stage-1/reader.safetensors")["head"] - first
+    assert change.abs().max() > 1e-5
+    torch.testing.assert_close(network.reader.head.data - first, change / 4, rtol=0, atol=1e-7)
+
+
+def test_new_characters_learn_faster_than_known_ones_and_are_not_averaged_back(recipe, tmp_path):
+    reader = replace(recipe.stages[0].reader, steps=2, learning_rate=1e-4, warm_up_steps=0, kept_share=0.5)
+    stage = replace(
+        recipe.stages[0], detector=None, reader=reader, languages={"ru": 1}, frozen=("reader-convolutions",)
+    )
+    (run := Run(tmp_path)).check_folder()
+    info, network = run.learn(replace(recipe, stages=(stage,), start="shipped", preset=None, grow_alphabet=True))
+    first, last = (load_file(run.work / f"stage-1/{name}.safetensors") for name in ("start", "reader"))
+    known, change = len(Alphabet().parts), last["head"] - first["reader.head"]
+    assert "ж" in info.alphabet
+    assert change[known:].std() > 10 * change[:known].std() > 0
+    assert torch.equal(network.reader.head[known:], last["head"][known:])
+    assert torch.equal(last["convolutions.0.0.weight"], first["reader.convolutions.0.0.weight"])
 
 
 def test_the_export_check_passes_the_shipped_model_and_fails_another():

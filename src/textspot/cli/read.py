@@ -34,7 +34,7 @@ def read(
     pattern: Annotated[str | None, typer.Option(metavar="REGEX", help="Read only words that match this.")] = None,
     lexicon: Annotated[Path | None, typer.Option(metavar="FILE", help="Read only the words in this list.")] = None,
     polygons: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Read inside these, without detection: JSON, or labels.")
+        Path | None, typer.Option(metavar="PATH", help="Read inside these, without detection: JSON, or labels.")
     ] = None,
     model: ModelOption = None,
     reader: ReaderOption = None,

@@ -33,6 +33,7 @@ def train(
         from textspot.training.run import train as follow
 
     run, start, more_fonts = Run(output, resume, device), model and model.absolute(), tuple(fonts or ())
+    written = "the model"
     try:
         if recipe and not language:
             plan = read_recipe(recipe)
@@ -45,8 +46,9 @@ def train(
             if not (verdict := replace(job, minutes=minutes or job.minutes)(run)):
                 return
             print(*verdict.lines(), sep="\n")
+            written = "the starting model" if verdict.is_worse else written
         else:
             raise typer.BadParameter("give a DATASET, or a --recipe, which names its own languages")
     except KeyboardInterrupt as error:
         raise TrainingError("Stopped. The same command with --resume goes on from the last checkpoint.") from error
-    print(f"Wrote the model to {output}")
+    print(f"Wrote {written} to {output}")

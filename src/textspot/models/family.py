@@ -71,7 +71,10 @@ class Networks(ABC):
 
     @abstractmethod
     def components(self, network: Any) -> dict[str, list[nn.Module | nn.Parameter]]:
-        """The pieces that a recipe can freeze, and `model info` counts. Together they hold every parameter."""
+        """The pieces that `model info` counts. Together they hold every parameter."""
+
+    def freezable(self, network: Any) -> dict[str, list[nn.Module | nn.Parameter]]:
+        return self.components(network)
 
 
 class PaperNetworks(Networks):

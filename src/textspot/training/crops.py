@@ -15,7 +15,7 @@ from textspot.training.batches import Batches, Fields
 from textspot.training.material import Material
 from textspot.training.recipe import Schedule
 
-_TURNED_SHARE = 0.27
+_TURNED_SHARE = 0.4
 _ANYWHERE_SHARE = 0.2  # of real crops; the rest are round a word, and hold too little of what is not text
 _GREATEST_ZOOM = 2.5
 

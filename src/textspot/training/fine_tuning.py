@@ -13,6 +13,7 @@ from textspot.core.model_folder import Model, stored_files
 from textspot.data.dataset import read_dataset, write_labels
 from textspot.data.sources import open_dataset
 from textspot.models.stored import write_tensors
+from textspot.training.averaging import between
 from textspot.training.conventions import settings_for
 from textspot.training.export import trained_files
 from textspot.training.group import process_group, wait_for_all
@@ -20,16 +21,15 @@ from textspot.training.holdout import split
 from textspot.training.recipe import Augmentation, RealData, Recipe, Schedule, Stage, credit_for
 from textspot.training.run import Run
 from textspot.training.stage import START_FILE
+from textspot.training.start import new_rows
 from textspot.training.verdict import Verdict, examiner
 
 logger = logging.getLogger(__name__)
 
 _UNTIL_TIME_IS_UP = 10**6
 _LARGEST_SHORT_SIDE = 896  # both papers train below their test size
-# Averaging with the starting weights forgets less. A detector forgets real photos' clutter soonest, and drawn text
-# does not show that loss, so the whole change must gain clearly more to be taken.
-_DETECTOR_SHARE, _OTHER_SHARE = 0.4, 0.8
-_PRICE_OF_WHOLE_CHANGE = 0.05
+# Averaging with the starting weights forgets less. A detector forgets real photos' clutter soonest.
+_DETECTOR_SHARE, _OTHER_SHARE = 0.3, 0.7
 
 
 @dataclass(frozen=True)
@@ -58,11 +58,11 @@ class FineTuning:
         )
         before = examine(self.start)
         trials = []
-        for state, price in _candidates(network, run):
+        for state, is_whole in _candidates(network, run, new_rows(self.start, info)):
             network.load_state_dict(state)
             with tempfile.TemporaryDirectory(dir=run.work) as folder:
                 after = examine(write_tensors(Path(folder), info, network))
-            trials.append((Verdict(before, after, is_aside, price), state))
+            trials.append((Verdict(before, after, is_aside, is_whole), state))
         verdict, state = max(trials, key=lambda trial: trial[0].merit)
         if verdict.is_worse:
             run.finish(self.start.info, stored_files(self.start))
@@ -84,10 +84,8 @@ class FineTuning:
         """Gentle, and for the compact family mixed with drawn text, so that less is forgotten."""
         info, steps = self.start.info, _UNTIL_TIME_IS_UP
         languages = {"latin": 1.0} | dict.fromkeys(self.languages, 2.0)
-        stage, settings = (
-            Stage(datasets=(RealData(path=folder, credit=credit_for(self.dataset)),), languages=languages),
-            {},
-        )
+        stage = Stage(datasets=(RealData(path=folder, credit=credit_for(self.dataset)),), languages=languages)
+        settings = {}
         if info.family == "compact":
             images = read_dataset(folder).images
             texts = [spell(word.text).strip() for image in images for word in image.words if not word.ignore]
@@ -97,7 +95,8 @@ class FineTuning:
             stage = replace(
                 stage,
                 detector=replace(gentle, batch_size=8, real_share=0.7, learning_rate=5e-4),
-                reader=replace(gentle, batch_size=32, real_share=0.5, learning_rate=5e-4 if is_new else 3e-4),
+                reader=replace(gentle, batch_size=32, real_share=0.5, learning_rate=3e-4),
+                frozen=("reader-convolutions",) if is_new else (),  # strokes look alike in every script
             )
         else:
             side = min(info.settings.short_side, _LARGEST_SHORT_SIDE)
@@ -112,13 +111,9 @@ class FineTuning:
         return replace(plan, grow_alphabet=True).within(self.minutes)
 
 
-def _candidates(network: nn.Module, run: Run) -> list[tuple[dict[str, Tensor], float]]:
-    """The trained weights and their average with the first, each with what it is taken to have lost unseen."""
+def _candidates(network: nn.Module, run: Run, new: dict[str, list[int]]) -> list[tuple[dict[str, Tensor], bool]]:
+    """The trained weights and their average with the first, each with whether it is the whole change."""
     first = safetensors.torch.load_file(run.work / "stage-1" / START_FILE)
     last = {name: tensor.clone() for name, tensor in network.state_dict().items()}
-    average = {
-        name: first[name].lerp(tensor, _DETECTOR_SHARE if name.startswith("detector.") else _OTHER_SHARE)
-        for name, tensor in last.items()
-        if tensor.is_floating_point()
-    }
-    return [(last, _PRICE_OF_WHOLE_CHANGE), (last | average, 0)]
+    average = between(first, last, lambda name: _DETECTOR_SHARE if name.startswith("detector.") else _OTHER_SHARE, new)
+    return [(last, True), (average, False)]

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from textspot.core.alphabet import LATIN, Alphabet
+from textspot.core.alphabet import Alphabet
 from textspot.core.compact import INPUT_BLACK, INPUT_STEP
 from textspot.core.model_folder import ModelInfo
 from textspot.models.compact.loss import DetectorLoss, ReaderLoss
@@ -24,8 +24,6 @@ from textspot.training.strip_batches import StripBatches
 
 logger = logging.getLogger(__name__)
 
-_NEW_ROWS_FACTOR = 4  # on the head's learning rate: new characters start far behind those that are known
-
 
 def lesson_for(
     name: str, network: nn.Module, info: ModelInfo, stage: Stage, material: Material, *, seed: int, workers: int = 0
@@ -33,7 +31,7 @@ def lesson_for(
     """`name` is one of the stage's schedules. The network is left in training mode, but for its frozen pieces."""
     family, schedule, alphabet = networks_of(info.family), stage.schedules[name], Alphabet(info.alphabet)
     network.train()
-    for piece in (piece for frozen in stage.frozen for piece in family.components(network)[frozen]):
+    for piece in (piece for frozen in stage.frozen for piece in family.freezable(network)[frozen]):
         (piece.eval() if isinstance(piece, nn.Module) else piece).requires_grad_(False)
     for module in network.modules() if schedule.fixed_statistics else ():
         module.training &= not isinstance(module, nn.BatchNorm2d)
@@ -51,13 +49,11 @@ def lesson_for(
         )
         return Lesson(part, partial(_detector_losses, part, DetectorLoss()), stream)
     stream = partial(StripBatches(material, schedule, seed, alphabet).starting_at, workers=workers)
-    head_factor = _NEW_ROWS_FACTOR if not set(info.alphabet) <= set(LATIN) else 1
     return Lesson(
         part,
         partial(_compact_losses, part, ReaderLoss(alphabet)),
         stream,
-        lambda parameter: head_factor if parameter == "head" else 1,
-        partial(strip_readings, part, alphabet),
+        readings=partial(strip_readings, part, alphabet),
     )
 
 

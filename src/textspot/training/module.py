@@ -2,8 +2,8 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -18,6 +18,8 @@ from textspot.training.recipe import Schedule
 from textspot.training.replay import replayed
 
 _DECAY_SHARE = 0.7  # without drops, the learning rate falls to zero over this last part of the run
+# New characters start far behind. At a slower rate the rest of the network bends to make up for them, and forgets.
+_NEW_ROWS_RATE = 0.006
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Lesson:
     batches: Callable[[int], Iterator[Fields]]  # from a given batch on
     rate_factor: Callable[[str], float] = lambda _name: 1.0
     readings: Callable[[Fields], list[str]] = lambda _batch: []
+    new_rows: Mapping[Tensor, list[int]] = field(default_factory=dict)  # of characters that its start lacked
 
 
 def rate_at(schedule: Schedule, step: int, progress: float) -> float:
@@ -37,6 +40,17 @@ def rate_at(schedule: Schedule, step: int, progress: float) -> float:
         return schedule.learning_rate * min(warm_up, (1 - progress) / _DECAY_SHARE)
     reached = max(step, progress * schedule.steps)  # a time limit brings the drops forward
     return schedule.learning_rate * warm_up * 0.1 ** sum(reached >= drop for drop in schedule.drops)
+
+
+def _hasten(optimiser: torch.optim.Optimizer, table: Tensor, rows: list[int], factor: float) -> None:
+    """Gives these rows a rate of their own. An optimiser has only one for each tensor."""
+    before: list[Tensor] = []
+
+    def stretch_step(*_: Any) -> None:
+        table.data[rows] = before.pop().lerp(table.data[rows], factor)
+
+    optimiser.register_step_pre_hook(lambda *_: before.append(table.data[rows]))
+    optimiser.register_step_post_hook(stretch_step)
 
 
 class NetworkTraining(LightningModule):
@@ -88,7 +102,10 @@ class NetworkTraining(LightningModule):
             for (factor, decays), parameters in alike.items()
         ]
         dtype = torch.bfloat16 if self.trainer.precision == "bf16-mixed" else torch.float32
-        return Muon(groups, dtype) if is_muon else torch.optim.AdamW(groups, fused=True)
+        optimiser = Muon(groups, dtype) if is_muon else torch.optim.AdamW(groups, fused=True)
+        for table, rows in self._lesson.new_rows.items():
+            _hasten(optimiser, table, rows, max(_NEW_ROWS_RATE / self.schedule.learning_rate, 1))
+        return optimiser
 
     def training_step(self, batch: Fields, _index: int) -> Tensor:
         (rank, processes), self._batch = rank_and_count(), batch

@@ -45,6 +45,7 @@ class Schedule:
     clip: float = 5.0  # on the gradient's norm
     precision: Literal["mixed", "full"] = "mixed"  # "mixed" is bfloat16 where the hardware has it
     fixed_statistics: bool = False  # batch normalisation keeps those that it has
+    kept_share: float = 1.0  # of the change: with less, the stage ends on an average with the weights it began from
     checkpoint_seconds: float = 60
 
     def __post_init__(self) -> None:
@@ -55,6 +56,8 @@ class Schedule:
             raise ValueError("weight_decay, warm_up_steps and repeats must be 0 or more")
         if not 0 <= self.real_share <= 1:
             raise ValueError(f"real_share must lie in [0, 1], got {self.real_share}")
+        if not 0 < self.kept_share <= 1:
+            raise ValueError(f"kept_share must lie in (0, 1], got {self.kept_share}")
 
 
 @dataclass(frozen=True, kw_only=True)

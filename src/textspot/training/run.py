@@ -24,7 +24,7 @@ from textspot.training.group import leader_first, process_group
 from textspot.training.material import Material, prepare_dataset, prepare_photos
 from textspot.training.recipe import Recipe, Stage
 from textspot.training.stage import StageJob, run_stage
-from textspot.training.start import blank_network, describe, earlier_model, first_network
+from textspot.training.start import blank_network, describe, earlier_model, first_network, new_rows
 
 logger = logging.getLogger(__name__)
 
@@ -98,7 +98,7 @@ class Run:
         network = blank_network(info) if self.has_begun else first_network(recipe, info, earlier, materials)
         _check(recipe, network, materials)
         for number, prepared in enumerate(photos):
-            job = StageJob(recipe, number, info, prepared, self.work, self.chosen_device)
+            job = StageJob(recipe, number, info, prepared, self.work, self.chosen_device, new_rows(earlier, info))
             with leader_first():
                 job = replace(job, target=targets[number] or self._model_labelled(job, network, judge))
             run_stage(job, network)
@@ -141,10 +141,11 @@ def train(recipe: Recipe, run: Run) -> Model | None:
 
 
 def _check(recipe: Recipe, network: nn.Module, materials: list[Material]) -> None:
-    components = networks_of(recipe.family).components(network)
+    family = networks_of(recipe.family)
+    pieces, everything = family.freezable(network).keys(), family.components(network).keys()
     for stage, material in zip(recipe.stages, materials, strict=True):
-        if not set(stage.frozen) < components.keys():
-            raise TrainingError(f"frozen must name some of {', '.join(components)}, got {', '.join(stage.frozen)}.")
+        if not pieces >= set(stage.frozen) or everything <= set(stage.frozen):
+            raise TrainingError(f"frozen must name some of {', '.join(pieces)}, got {', '.join(stage.frozen)}.")
         if stage.adaptation and not stage.adaptation.path.exists():
             raise TrainingError(f"{stage.adaptation.path}: No such file or folder.")
         pictures = (outlines for photos in material.photos.values() for outlines in photos.outlines())

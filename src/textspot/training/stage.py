@@ -24,12 +24,13 @@ from textspot.data.photos import Photos
 from textspot.models.layers.processes import rank_and_count
 from textspot.models.stored import tensors_file
 from textspot.training.adaptation import with_target
+from textspot.training.averaging import between
 from textspot.training.fit import fit
 from textspot.training.group import is_leader, wait_for_all
 from textspot.training.lessons import lesson_for
 from textspot.training.material import Material
 from textspot.training.module import NetworkTraining
-from textspot.training.recipe import RealData, Recipe
+from textspot.training.recipe import RealData, Recipe, Schedule
 from textspot.training.start import blank_network
 
 logger = logging.getLogger(__name__)
@@ -58,6 +59,7 @@ class StageJob:
     photos: dict[RealData, Photos]
     work: Path
     device: Device
+    new_rows: dict[str, list[int]]
     target: Photos | None = None  # of the stage's adaptation
     verbose: bool = field(default_factory=lambda: logger.isEnabledFor(logging.INFO))
 
@@ -66,8 +68,12 @@ class StageJob:
         return self.work / f"stage-{self.number + 1}"
 
     @property
-    def names(self) -> list[str]:
-        return list(self.recipe.stages[self.number].schedules)
+    def schedules(self) -> dict[str, Schedule]:
+        return self.recipe.stages[self.number].schedules
+
+    def kept_share_of(self, tensor_name: str) -> float:
+        schedule = self.schedules.get("network") or self.schedules.get(tensor_name.partition(".")[0])
+        return schedule.kept_share if schedule else 1
 
     def result_of(self, name: str) -> Path:
         return self.folder / f"{name}.safetensors"
@@ -79,14 +85,17 @@ def run_stage(job: StageJob, network: nn.Module) -> None:
     if not any(job.folder.glob("*.ckpt")):
         _save(network, job.folder / START_FILE)
     _load(network, job.folder / START_FILE)
-    unfinished = [name for name in job.names if not job.result_of(name).exists()]
+    unfinished = [name for name in job.schedules if not job.result_of(name).exists()]
     if rank_and_count()[1] > 1:
         for name in unfinished:
             _train_network(name, job, int(os.environ["LOCAL_WORLD_SIZE"]))
     elif unfinished:
         _side_by_side(job, unfinished)
-    for name in job.names:
+    for name in job.schedules:
         _load(network if name == "network" else network.get_submodule(name), job.result_of(name))
+    if any(schedule.kept_share < 1 for schedule in job.schedules.values()):
+        first = safetensors.torch.load_file(job.folder / START_FILE)
+        network.load_state_dict(between(first, network.state_dict(), job.kept_share_of, job.new_rows))
 
 
 def _side_by_side(job: StageJob, names: list[str]) -> None:
@@ -128,7 +137,7 @@ def _work(index: int, names: list[str], job: StageJob, errors: "SimpleQueue[str]
     if job.verbose:
         show_progress()
     try:
-        _train_network(names[index], job, len(job.names))
+        _train_network(names[index], job, len(job.schedules))
     except (TextspotError, OSError) as error:
         errors.put(str(error))
         raise SystemExit(1) from error
@@ -156,6 +165,8 @@ def _train_network(name: str, job: StageJob, sharing: int) -> None:
     material = Material.of(recipe, stage, job.photos, by_line=getattr(job.info.settings, "by_line", False))
     seed = recipe.seed + 1000 * job.number
     lesson = lesson_for(name, network, job.info, stage, material, seed=seed, workers=cores - threads)
+    if name == "reader":
+        lesson = replace(lesson, new_rows={network.get_parameter(key): rows for key, rows in job.new_rows.items()})
     if stage.adaptation and job.target:
         real = replace(stage, **{name: replace(stage.schedules[name], real_share=1)})  # type: ignore[arg-type]
         target = replace(material, photos={RealData(path=stage.adaptation.path): job.target})
@@ -163,6 +174,6 @@ def _train_network(name: str, job: StageJob, sharing: int) -> None:
         lesson = with_target(lesson, other, stage.adaptation.weight)
     schedule = stage.schedules[name]
     if schedule.minutes and rank_and_count()[1] > 1:  # the networks take turns
-        schedule = replace(schedule, minutes=schedule.minutes / len(job.names))
+        schedule = replace(schedule, minutes=schedule.minutes / len(job.schedules))
     fit(NetworkTraining(lesson, schedule, seed), job.folder / f"{name}.ckpt", job.device)
     _save(lesson.network, job.result_of(name))

@@ -137,3 +137,17 @@ def carry_over(earlier: Model, network: nn.Module, info: ModelInfo) -> None:
             new.append(name)
     if new:
         logger.warning("%d tensors do not fit the new settings and start afresh, such as %s", len(new), new[0])
+
+
+def new_rows(earlier: Model | None, info: ModelInfo) -> dict[str, list[int]]:
+    """For each tensor that has some, the rows of the characters that the earlier model lacks."""
+    if not earlier:
+        return {}
+    family = networks_of(info.family)
+    before, after = (family.character_rows(i.settings, Alphabet(i.alphabet)) for i in (earlier.info, info))
+    known = {name: set(meanings) for name, meanings in before.items()}
+    rows = {
+        name: [row for row, meaning in enumerate(after[name]) if meaning not in known[name]]
+        for name in after.keys() & known
+    }
+    return {name: new for name, new in rows.items() if new}

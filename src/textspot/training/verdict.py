@@ -18,6 +18,8 @@ from textspot.training.samples import spotter_for
 
 _GENERAL_SCENES, _GENERAL_SEED = 40, 7
 _FEW_IMAGES = 6
+# The whole change forgets more of real photos, which drawn text does not show. So it must gain far more to be taken.
+_WHOLE_CHANGE_FACTOR, _WHOLE_CHANGE_PRICE = 2, 0.05
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Verdict:
     before: Marks
     after: Marks
     is_aside: bool  # or else the user's images were too few, and it was judged on those that it learnt from
-    unseen_loss: float = 0  # on real photos, by estimate
+    is_whole_change: bool = False  # and not an average with the starting weights
 
     @property
     def is_worse(self) -> bool:
@@ -43,7 +45,8 @@ class Verdict:
     @property
     def merit(self) -> tuple[bool, float]:
         """Any that is no worse comes first. Then what is lost on general text counts against what is gained."""
-        return not self.is_worse, self.after.own - max(self.before.general - self.after.general, 0) - self.unseen_loss
+        gain = self.after.own - self.before.own - max(self.before.general - self.after.general, 0)
+        return not self.is_worse, (gain - _WHOLE_CHANGE_PRICE) / _WHOLE_CHANGE_FACTOR if self.is_whole_change else gain
 
     def lines(self) -> Iterator[str]:
         own = "Your images that were set aside" if self.is_aside else "Your images, which it learnt from"

@@ -46,3 +46,6 @@ class Compact(Networks):
 
     def components(self, network: nn.ModuleDict) -> dict[str, list[nn.Module | nn.Parameter]]:
         return {name: [part] for name, part in network.items()}
+
+    def freezable(self, network: Any) -> dict[str, list[nn.Module | nn.Parameter]]:
+        return self.components(network) | {"reader-convolutions": [network["reader"].convolutions]}
