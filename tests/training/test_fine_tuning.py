@@ -83,10 +83,10 @@ def test_a_candidate_that_gains_is_taken_before_one_that_only_forgets_less():
     ("averaged", "whole", "is_taken"), [(0.45, 0.57, False), (0.2, 0.24, False), (0.25, 0.5, True)]
 )
 def test_the_whole_change_is_taken_only_where_the_average_gives_up_most_of_the_gain(averaged, whole, is_taken):
-    def merit(own, is_whole):
-        return verdict.Verdict(verdict.Marks(0.2, 0.7, 0.6), verdict.Marks(own, 0.7, 0.6), True, is_whole).merit
+    def merit(own, blend):
+        return verdict.Verdict(verdict.Marks(0.2, 0.7, 0.6), verdict.Marks(own, 0.7, 0.6), True, blend).merit
 
-    assert (merit(whole, True) > merit(averaged, False)) == is_taken
+    assert (merit(whole, verdict.WHOLE) > merit(averaged, verdict.READER_ALONE)) == is_taken
 
 
 def test_copies_of_a_picture_stay_on_one_side(tmp_path):

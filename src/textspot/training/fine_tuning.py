@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import safetensors.torch
-from torch import Tensor, nn
 
 from textspot.core.alphabet import Alphabet, spell
 from textspot.core.model_folder import Model, stored_files
@@ -22,14 +21,12 @@ from textspot.training.recipe import Augmentation, RealData, Recipe, Schedule, S
 from textspot.training.run import Run
 from textspot.training.stage import START_FILE
 from textspot.training.start import new_rows
-from textspot.training.verdict import Verdict, examiner
+from textspot.training.verdict import AVERAGE, READER_ALONE, WHOLE, Verdict, examiner
 
 logger = logging.getLogger(__name__)
 
 _UNTIL_TIME_IS_UP = 10**6
 _LARGEST_SHORT_SIDE = 896  # both papers train below their test size
-# Averaging with the starting weights forgets less. A detector forgets real photos' clutter soonest.
-_DETECTOR_SHARE, _OTHER_SHARE = 0.3, 0.7
 
 
 @dataclass(frozen=True)
@@ -58,12 +55,19 @@ class FineTuning:
         )
         before = examine(self.start)
         trials = []
-        for state, is_whole in _candidates(network, run, new_rows(self.start, info)):
-            network.load_state_dict(state)
+        first = safetensors.torch.load_file(run.work / "stage-1" / START_FILE)
+        last = {name: tensor.clone() for name, tensor in network.state_dict().items()}
+        for blend in (READER_ALONE, AVERAGE, WHOLE) if info.family == "compact" else (AVERAGE, WHOLE):
+            network.load_state_dict(state := between(first, last, blend.share_of, new_rows(self.start, info)))
             with tempfile.TemporaryDirectory(dir=run.work) as folder:
                 after = examine(write_tensors(Path(folder), info, network))
-            trials.append((Verdict(before, after, is_aside, is_whole), state))
+            trials.append((Verdict(before, after, is_aside, blend), state))
         verdict, state = max(trials, key=lambda trial: trial[0].merit)
+        logger.info(
+            "Best is %.0f%% of the detector's change, and %.0f%% of the rest",
+            100 * verdict.blend.detector,
+            100 * verdict.blend.rest,
+        )
         if verdict.is_worse:
             run.finish(self.start.info, stored_files(self.start))
         else:
@@ -109,11 +113,3 @@ class FineTuning:
         start = str(self.start.folder)
         plan = Recipe(stages=(stage,), family=info.family, start=start, settings=settings, fonts=self.fonts)
         return replace(plan, grow_alphabet=True).within(self.minutes)
-
-
-def _candidates(network: nn.Module, run: Run, new: dict[str, list[int]]) -> list[tuple[dict[str, Tensor], bool]]:
-    """The trained weights and their average with the first, each with whether it is the whole change."""
-    first = safetensors.torch.load_file(run.work / "stage-1" / START_FILE)
-    last = {name: tensor.clone() for name, tensor in network.state_dict().items()}
-    average = between(first, last, lambda name: _DETECTOR_SHARE if name.startswith("detector.") else _OTHER_SHARE, new)
-    return [(last, True), (average, False)]

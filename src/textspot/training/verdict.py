@@ -18,8 +18,6 @@ from textspot.training.samples import spotter_for
 
 _GENERAL_SCENES, _GENERAL_SEED = 40, 7
 _FEW_IMAGES = 6
-# The whole change forgets more of real photos, which drawn text does not show. So it must gain far more to be taken.
-_WHOLE_CHANGE_FACTOR, _WHOLE_CHANGE_PRICE = 2, 0.05
 
 
 @dataclass(frozen=True)
@@ -32,11 +30,28 @@ class Marks:
 
 
 @dataclass(frozen=True)
+class Blend:
+    """The shares of training's change that a candidate keeps, and how its gain is discounted for what it forgets."""
+
+    detector: float
+    rest: float
+    price: float = 0
+    discount: float = 1
+
+    def share_of(self, tensor_name: str) -> float:
+        return self.detector if tensor_name.startswith("detector.") else self.rest
+
+
+# The more is kept, the more is forgotten of real photos, which drawn text does not show. A detector forgets soonest.
+READER_ALONE, AVERAGE, WHOLE = Blend(0, 0.7), Blend(0.3, 0.7, price=0.02), Blend(1, 1, price=0.05, discount=0.5)
+
+
+@dataclass(frozen=True)
 class Verdict:
     before: Marks
     after: Marks
     is_aside: bool  # or else the user's images were too few, and it was judged on those that it learnt from
-    is_whole_change: bool = False  # and not an average with the starting weights
+    blend: Blend = AVERAGE
 
     @property
     def is_worse(self) -> bool:
@@ -46,7 +61,7 @@ class Verdict:
     def merit(self) -> tuple[bool, float]:
         """Any that is no worse comes first. Then what is lost on general text counts against what is gained."""
         gain = self.after.own - self.before.own - max(self.before.general - self.after.general, 0)
-        return not self.is_worse, (gain - _WHOLE_CHANGE_PRICE) / _WHOLE_CHANGE_FACTOR if self.is_whole_change else gain
+        return not self.is_worse, (gain - self.blend.price) * self.blend.discount
 
     def lines(self) -> Iterator[str]:
         own = "Your images that were set aside" if self.is_aside else "Your images, which it learnt from"
