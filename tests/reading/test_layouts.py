@@ -60,6 +60,16 @@ def test_a_word_that_reads_either_way_up_follows_the_others(spotter, text):
     assert spotter(picture).text.splitlines() == lines
 
 
+@pytest.mark.parametrize("title", ["War and Peace", "Room 100"])
+def test_a_spine_that_runs_against_the_others_keeps_its_words(spotter, title):
+    picture = Image.new("RGB", (400, 480))
+    for place, text in enumerate(["Silver garden", "Winter market", "Yellow bridge", title]):
+        picture.paste(
+            sign(text, (480, 100), text_size=40).rotate(90 if text == title else 270, expand=True), (100 * place, 0)
+        )
+    assert title in spotter(picture).text.splitlines()
+
+
 def test_each_word_has_a_direction_of_its_own(spotter):
     picture = Image.new("RGB", (900, 300))
     for place, (text, angle) in enumerate([("Garden", 0), ("Market", 180), ("Bridge", 90)]):

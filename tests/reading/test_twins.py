@@ -43,13 +43,15 @@ def test_a_word_in_two_scripts_and_a_symbol_stay_as_they_were_read(text):
     assert read(*text).text == text
 
 
-@pytest.mark.parametrize(
-    ("seen", "wanted"),
-    [
-        ("green \u0422\u0415\u0410 24-\u0412", "green TEA 24-B"),
-        ("ЛЕГКО COK", "ЛЕГКО СОК"),
-        ("green шар", "green шар"),
-    ],
-)
-def test_a_word_of_twins_alone_follows_the_other_words(seen, wanted):
-    assert read(*seen).text == wanted
+def test_a_doubted_word_of_twins_follows_the_other_words():
+    def doubted(likelier, other):
+        return [{one: 0.7, two: 0.3} for one, two in zip(likelier, other, strict=True)]
+
+    cyrillic = "\u0421\u041e\u041a"
+    assert read(*"green ", *doubted(cyrillic, "COK")).text == "green COK"
+    assert read(*"ЖИЛ ", *doubted("COK", cyrillic)).text == f"ЖИЛ {cyrillic}"
+
+
+@pytest.mark.parametrize("text", ["Samsung Galaxy ТОРТ", "ЛЕГКО ЖИЛ 100 °C 10x20 HP"])
+def test_a_sure_word_of_twins_stands(text):
+    assert read(*text).text == text

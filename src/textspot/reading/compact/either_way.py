@@ -16,6 +16,7 @@ from textspot.reading.compact.transcribe import Transcriber, Transcript
 # running the way of the picture's other words.
 _UPNESS_WEIGHT, _UPRIGHT_WEIGHT, _COMPANY_WEIGHT = 1.0, 0.2, 3.0
 _CLEARLY_UP = 0.3
+_POOR = -0.2  # a log chance
 _AMBIGUOUS_LENGTH, _TELLING_LENGTH = 2, 8  # a word's vote grows between these numbers of characters
 _ABSTENTIONS = 3  # so that one short word does not decide
 
@@ -27,7 +28,7 @@ class Reading:
 
 
 def read_either_way(
-    pixels: Pixels, outlines: Sequence[Outline], transcribe: Transcriber, decoder: WordDecoder
+    pixels: Pixels, outlines: Sequence[Outline], transcribe: Transcriber, decoder: WordDecoder, *, by_company: bool
 ) -> list[Reading]:
     """Read each word, and again upside down wherever that reading could win."""
     if not outlines:
@@ -46,8 +47,15 @@ def read_either_way(
     doubted = log_chances + leads < 0
     for index in np.flatnonzero(doubted & (leads > _CLEARLY_UP)):
         doubted[index] = not decoder.is_common(firsts[index].transcript.text)
-    leads = leads + _COMPANY_WEIGHT * (_company(best(leads, doubted)) * _headings(outlines)).sum(axis=1)
-    return best(leads, leads < 0)
+    alone = best(leads, doubted)
+    if not by_company:
+        return alone
+    leads = leads + _COMPANY_WEIGHT * (_company(alone) * _headings(outlines)).sum(axis=1)
+    # Some words do run against the rest, as on book spines. So company never trades a reading for a poor one.
+    return [
+        voted if voted.transcript.log_chance > min(own.transcript.log_chance, _POOR) else own
+        for own, voted in zip(alone, best(leads, leads < 0), strict=True)
+    ]
 
 
 def leads_of(outlines: Sequence[Outline]) -> Floats:

@@ -80,7 +80,8 @@ class CompactSpotting:
                 yield Spotted(ribbon, text, score.chance(evidence, self._score_weights))
 
     def _read_either_way(self, pixels: Pixels, outlines: Sequence[Outline]) -> list[Reading]:
-        return read_either_way(pixels, outlines, self._transcribe, self._decoder)
+        is_own = self._transcribe is self._own_transcribe  # for another, ours has weighed the company already
+        return read_either_way(pixels, outlines, self._transcribe, self._decoder, by_company=is_own)
 
     def _turned_where_sure(self, pixels: Pixels, outlines: list[Outline]) -> list[Outline]:
         """Other recognisers can read a word either way up, and so cannot tell which it is."""

@@ -15,7 +15,7 @@ _TWINS = {
     "GREEK": ("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧοόν", "ABEZHIKMNOPTYXoóv"),
 }
 _TWIN_EVIDENCE = 0.1  # of its script, against a letter that only one script has
-_COMPANY_EVIDENCE = 0.9  # of the script of all the other words
+_COMPANY_EVIDENCE = 0.09  # for each letter: just under a twin's own, so that a sure reading stands
 _LEAST_CHANCE = 0.01
 _FEWEST_LETTERS = 3  # shorter ones are symbols, such as ΔT
 _SURE = 0.9
@@ -47,7 +47,7 @@ class Twins:
         return bool(len(self._others)) and chances[:, self._others].max() > _LEAST_CHANCE
 
     def company(self, strips: Iterable[Floats]) -> Floats:
-        """From the steps of a picture's strips: each script's evidence for a word that has only twins."""
+        """From the steps of a picture's strips: each script's evidence for each letter of any word."""
         letters = np.zeros(self._telling.shape[1])
         for chances in strips if len(self._others) else ():
             letters += self._telling[chances.argmax(axis=1)].sum(axis=0)
@@ -58,9 +58,10 @@ class Twins:
         is_mixed = ((chances @ self._evidence).max(axis=0, initial=0) > _SURE).sum() > 1
         greedy = chances.argmax(axis=1)
         read = greedy[np.diff(greedy, prepend=-1) != 0]
-        if is_mixed or (self._evidence[read].any(axis=1).sum() < _FEWEST_LETTERS and self._telling[read].any()):
+        letters = self._evidence[read].any(axis=1).sum()
+        if is_mixed or (letters < _FEWEST_LETTERS and self._telling[read].any()):
             return chances
-        spelling = self._spellings[int((chances.sum(axis=0) @ self._evidence + company).argmax())]
+        spelling = self._spellings[int((chances.sum(axis=0) @ self._evidence + letters * company).argmax())]
         moved = np.flatnonzero(spelling != np.arange(len(spelling)))
         settled = chances.copy()
         settled[:, moved] = 0
