@@ -89,6 +89,12 @@ def test_the_whole_change_is_taken_only_where_the_average_gives_up_most_of_the_g
     assert (merit(whole, verdict.WHOLE) > merit(averaged, verdict.READER_ALONE)) == is_taken
 
 
+def test_a_loss_is_not_discounted():
+    before = verdict.Marks(0.5, 0.7, 0.6)
+    cautious = verdict.Verdict(before, verdict.Marks(0.52, 0.6, 0.6), True, verdict.READER_ALONE)
+    assert cautious.merit > verdict.Verdict(before, verdict.Marks(0.52, 0.58, 0.6), True, verdict.WHOLE).merit
+
+
 def test_copies_of_a_picture_stay_on_one_side(tmp_path):
     folder = dataset(tmp_path / "set", WORDS * 2)
     for index in range(10, 20):

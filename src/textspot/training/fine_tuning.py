@@ -63,11 +63,9 @@ class FineTuning:
                 after = examine(write_tensors(Path(folder), info, network))
             trials.append((Verdict(before, after, is_aside, blend), state))
         verdict, state = max(trials, key=lambda trial: trial[0].merit)
-        logger.info(
-            "Best is %.0f%% of the detector's change, and %.0f%% of the rest",
-            100 * verdict.blend.detector,
-            100 * verdict.blend.rest,
-        )
+        if info.family == "compact":
+            shares = 100 * verdict.blend.detector, 100 * verdict.blend.rest
+            logger.info("Best is %.0f%% of the detector's change and %.0f%% of the reader's", *shares)
         if verdict.is_worse:
             run.finish(self.start.info, stored_files(self.start))
         else:
@@ -94,7 +92,7 @@ class FineTuning:
             images = read_dataset(folder).images
             texts = [spell(word.text).strip() for image in images for word in image.words if not word.ignore]
             settings = settings_for(images)
-            is_new = self.languages or sum(not Alphabet(info.alphabet).covers(t) for t in texts) > 0.02 * len(texts)
+            is_new = sum(not Alphabet(info.alphabet).covers(text) for text in texts) > 0.02 * len(texts)
             gentle = Schedule(steps=steps, batch_size=1, warm_up_steps=20, weight_decay=0, fixed_statistics=True)
             stage = replace(
                 stage,

@@ -19,7 +19,7 @@ from textspot.training.replay import replayed
 
 _DECAY_SHARE = 0.7  # without drops, the learning rate falls to zero over this last part of the run
 # New characters start far behind. At a slower rate the rest of the network bends to make up for them, and forgets.
-_NEW_ROWS_RATE = 0.006
+_NEW_ROWS_RATE, _MOST_HASTE = 0.006, 20
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class NetworkTraining(LightningModule):
         dtype = torch.bfloat16 if self.trainer.precision == "bf16-mixed" else torch.float32
         optimiser = Muon(groups, dtype) if is_muon else torch.optim.AdamW(groups, fused=True)
         for table, rows in self._lesson.new_rows.items():
-            _hasten(optimiser, table, rows, max(_NEW_ROWS_RATE / self.schedule.learning_rate, 1))
+            _hasten(optimiser, table, rows, min(max(_NEW_ROWS_RATE / self.schedule.learning_rate, 1), _MOST_HASTE))
         return optimiser
 
     def training_step(self, batch: Fields, _index: int) -> Tensor:

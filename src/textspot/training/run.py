@@ -97,11 +97,13 @@ class Run:
             self._check_same_run(recipe, info)
         network = blank_network(info) if self.has_begun else first_network(recipe, info, earlier, materials)
         _check(recipe, network, materials)
+        unlearnt = new_rows(earlier, info)
         for number, prepared in enumerate(photos):
-            job = StageJob(recipe, number, info, prepared, self.work, self.chosen_device, new_rows(earlier, info))
+            job = StageJob(recipe, number, info, prepared, self.work, self.chosen_device, unlearnt)
             with leader_first():
                 job = replace(job, target=targets[number] or self._model_labelled(job, network, judge))
             run_stage(job, network)
+            unlearnt = unlearnt if job.schedules.keys() == {"detector"} else {}
         return info, network
 
     def _labelled_target(self, recipe: Recipe, stage: Stage, judge: Model | None) -> Photos | None:

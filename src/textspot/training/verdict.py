@@ -61,7 +61,8 @@ class Verdict:
     def merit(self) -> tuple[bool, float]:
         """Any that is no worse comes first. Then what is lost on general text counts against what is gained."""
         gain = self.after.own - self.before.own - max(self.before.general - self.after.general, 0)
-        return not self.is_worse, (gain - self.blend.price) * self.blend.discount
+        net = gain - self.blend.price
+        return not self.is_worse, min(net, net * self.blend.discount)
 
     def lines(self) -> Iterator[str]:
         own = "Your images that were set aside" if self.is_aside else "Your images, which it learnt from"
