@@ -10,7 +10,7 @@ from textspot.reading.compact.transcribe import UNSURE, Transcript
 from textspot.reading.order import chains, find_successors
 
 _WIDEST_GAP = 0.5  # in heights
-_LEAST_TRACE = 0.03  # of a core, where the word should have ended
+_LEAST_TRACE = 0.015  # of a core, where the word should have ended
 _LEAD_WEIGHT, _JOINT_FAVOUR, _WORST_PIECE = 0.3, 1.5, -2.0  # in weighing a whole against its pieces
 
 
