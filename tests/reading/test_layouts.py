@@ -30,7 +30,7 @@ def test_a_tight_crop(spotter, text, text_size):
     assert spotter(page((right - left + 2, bottom - top + 2), [((1 - left, 1 - top), text)], text_size)).text == text
 
 
-@pytest.mark.xfail(reason="the shipped model joins or cuts a word in 4 of the 60 lines")
+@pytest.mark.xfail(reason="the shipped model joins or cuts a word in a few of the 60 lines")
 def test_a_long_screenshot(spotter):
     lines = [f"{WORDS[row % 12]} {WORDS[(row * 5 + 1) % 12]} {row + 100}" for row in range(60)]
     picture = page((600, 12000), [((30, 20 + 200 * row), line) for row, line in enumerate(lines)], 16)
