@@ -57,6 +57,7 @@ def test_reads_a_curved_word_and_follows_it(spotter):
         ("SALE", (1500, 600), 520),
         ("Exit", (90, 40), 30),
         ("small print here", (3000, 2000), 30),
+        ("batch 40417", (3000, 2000), 24),
         ("one thin strip", (1400, 26), 18),
     ],
 )

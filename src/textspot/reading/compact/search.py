@@ -29,6 +29,7 @@ _GREATEST_ZOOM = 2.0
 _SHARP_ENOUGH_ZOOM = 1.1  # past this, a closer look finds no more detail
 _SMALL_TEXT_THRESHOLD = 0.25
 _SMALL_TEXT_LEAST_CELLS = 4
+_FAINT_TEXT_THRESHOLD, _FAINT_ZOOM = 0.06, 0.3  # so far shrunk, clear print leaves only a faint trace
 # A word found so surely, and so tall, needs no closer look. Enlarging past the picture's own size gains less.
 _SETTLED, _SETTLED_AT_FULL_SIZE, _FULL_SIZE_ZOOM = (0.8, 11.0), (0.7, 7.5), 0.9
 _CONTEXT = 24  # pixels round small text, as the farther look saw it
@@ -97,7 +98,8 @@ def _look(pixels: Pixels, box: Box, zoom: float, detector: Runner, look: int) ->
     sightings = list(compress(everything, is_whole))
     sure, tall = _SETTLED_AT_FULL_SIZE if look > 1 and zoom > _FULL_SIZE_ZOOM else _SETTLED
     settled = found[(confidence > sure) & (seen_heights > tall)]
-    boxes = _small_text_boxes(geometry[compact.SMALL_TEXT], settled).reshape(-1, 2, 2) * step + corner
+    threshold = _FAINT_TEXT_THRESHOLD if zoom < _FAINT_ZOOM else _SMALL_TEXT_THRESHOLD
+    boxes = _small_text_boxes(geometry[compact.SMALL_TEXT], threshold, settled).reshape(-1, 2, 2) * step + corner
     boxes = np.clip(boxes, 0, limit).astype(int).reshape(-1, 4).tolist()
     return sightings, [(x, y, far_x, far_y) for x, y, far_x, far_y in boxes if far_x > x and far_y > y]
 
@@ -130,9 +132,9 @@ def _tiles(size: int) -> Iterator[tuple[slice, int, int]]:
         yield slice(max(start - _TILE_MARGIN, 0), end + _TILE_MARGIN), start, end
 
 
-def _small_text_boxes(logits: Floats, settled: Floats) -> Floats:
+def _small_text_boxes(logits: Floats, threshold: float, settled: Floats) -> Floats:
     """Round the small text that lies outside the settled ribbons."""
-    small = (logits > np.log(_SMALL_TEXT_THRESHOLD / (1 - _SMALL_TEXT_THRESHOLD))).view(np.uint8)
+    small = (logits > np.log(threshold / (1 - threshold))).view(np.uint8)
     covered = np.zeros_like(small)
     for polygon in (ribbons.boundary(settled) / compact.GEOMETRY_STRIDE).astype(np.int32):
         cv2.fillPoly(covered, [polygon], 1)
