@@ -57,8 +57,9 @@ class FineTuning:
         trials = []
         first = safetensors.torch.load_file(run.work / "stage-1" / START_FILE)
         last = {name: tensor.clone() for name, tensor in network.state_dict().items()}
+        new = new_rows(self.start, info)
         for blend in (READER_ALONE, AVERAGE, WHOLE) if info.family == "compact" else (AVERAGE, WHOLE):
-            network.load_state_dict(state := between(first, last, blend.share_of, new_rows(self.start, info)))
+            network.load_state_dict(state := between(first, last, blend.share_of, new))
             with tempfile.TemporaryDirectory(dir=run.work) as folder:
                 after = examine(write_tensors(Path(folder), info, network))
             trials.append((Verdict(before, after, is_aside, blend), state))

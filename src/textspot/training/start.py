@@ -123,13 +123,11 @@ def _drawn(recipe: Recipe, material: Material) -> list[Outlines]:
 
 def carry_over(earlier: Model, network: nn.Module, info: ModelInfo) -> None:
     """Give a network every tensor of an earlier model that fits, and the rows of the characters that both have."""
-    family, learnt, state = networks_of(info.family), restore(earlier).state_dict(), network.state_dict()
-    rows_before, rows = (family.character_rows(i.settings, Alphabet(i.alphabet)) for i in (earlier.info, info))
+    learnt, state, rows = restore(earlier).state_dict(), network.state_dict(), _earlier_rows(earlier, info)
     new = []
     for name, tensor in state.items():
         if name in rows and name in learnt and learnt[name].shape[1:] == tensor.shape[1:]:
-            before = {meaning: row for row, meaning in enumerate(rows_before[name])}
-            shared = {row: before[meaning] for row, meaning in enumerate(rows[name]) if meaning in before}
+            shared = {row: was for row, was in enumerate(rows[name]) if was is not None}
             tensor[list(shared)] = learnt[name][list(shared.values())]
         elif name in learnt and learnt[name].shape == tensor.shape:
             tensor.copy_(learnt[name])
@@ -143,11 +141,14 @@ def new_rows(earlier: Model | None, info: ModelInfo) -> dict[str, list[int]]:
     """For each tensor that has some, the rows of the characters that the earlier model lacks."""
     if not earlier:
         return {}
+    sources = _earlier_rows(earlier, info)
+    rows = {name: [row for row, was in enumerate(sources[name]) if was is None] for name in sources}
+    return {name: new for name, new in rows.items() if new}
+
+
+def _earlier_rows(earlier: Model, info: ModelInfo) -> dict[str, list[int | None]]:
+    """For each tensor of characters that both models have, where each of its rows was in the earlier one."""
     family = networks_of(info.family)
     before, after = (family.character_rows(i.settings, Alphabet(i.alphabet)) for i in (earlier.info, info))
-    known = {name: set(meanings) for name, meanings in before.items()}
-    rows = {
-        name: [row for row, meaning in enumerate(after[name]) if meaning not in known[name]]
-        for name in after.keys() & known
-    }
-    return {name: new for name, new in rows.items() if new}
+    places = {name: {meaning: row for row, meaning in enumerate(meanings)} for name, meanings in before.items()}
+    return {name: list(map(places[name].get, meanings)) for name, meanings in after.items() if name in places}

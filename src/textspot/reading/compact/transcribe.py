@@ -39,14 +39,16 @@ class Transcript:
         """The steps of characters `start` to `end`, and those round them, where their neighbours count as blank."""
         if start == 0 and end == len(self.text):
             return self.chances
-        chances, steps = self.chances.copy(), [-1, *self.steps.tolist(), len(self.chances)]
-        before, after = chances[steps[start] + 1 : steps[start + 1]], chances[steps[end] + 1 : steps[end + 1]]
-        for edge, step in ((before, steps[start]), (after, steps[end + 1])):
-            if 0 <= step < len(chances):
-                neighbour = chances[step, 1:].argmax() + 1
+        steps = [-1, *self.steps.tolist(), len(self.chances)]
+        previous, following = steps[start], steps[end + 1]
+        part = self.chances[previous + 1 : following].copy()
+        before, after = part[: steps[start + 1] - previous - 1], part[steps[end] - previous :]
+        for edge, step in ((before, previous), (after, following)):
+            if 0 <= step < len(self.chances):
+                neighbour = self.chances[step, 1:].argmax() + 1
                 edge[:, BLANK] += edge[:, neighbour]
                 edge[:, neighbour] = 0
-        return chances[steps[start] + 1 : steps[end + 1]]
+        return part
 
 
 class Transcriber:
